@@ -1,0 +1,2 @@
+include(${CMAKE_CURRENT_LIST_DIR}/myriad-dependencies.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/myriad-targets.cmake)

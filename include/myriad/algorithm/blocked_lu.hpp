@@ -1,0 +1,143 @@
+// LU factorisation and substitution for a matrix of any size that stays in memory.
+// Each function expects its inputs to be visible to the whole team, and leaves its outputs so.
+#pragma once
+
+#include <cstdint>
+
+#include "../core/config.hpp"
+#include "../core/operand.hpp"
+#include "arithmetic.hpp"
+#include "divisor.hpp"
+#include "product.hpp"
+
+namespace myriad::detail {
+
+template <class S>
+inline constexpr int panel_width = is_complex<S> ? 8 : 16;
+
+struct PivotCandidate {
+  std::uint64_t magnitude;
+  Index row;
+
+  [[nodiscard]] MYRIAD_INLINE PivotCandidate or_better(PivotCandidate other) const {
+    return other.magnitude > magnitude || (other.magnitude == magnitude && other.row < row) ? other : *this;
+  }
+};
+
+/// Memory that a whole team can reach, for the pivot search.
+template <int Groups>
+struct PivotSearch {
+  PivotCandidate best[Groups];
+};
+
+template <class Team, class S>
+MYRIAD_INLINE int find_pivot(const Team& team, PivotSearch<Team::groups>& search, int n, Matrix<S> a, int k) {
+  PivotCandidate best{0, k};
+  for (int i = k + team.rank(); i < n; i += Team::size) best = best.or_better({magnitude(a(i, k)), i});
+  MYRIAD_UNROLL
+  for (int mask = 1; mask < Team::lanes; mask *= 2) best = best.or_better(team.exchange(best, mask));
+  if (team.lane() == 0) search.best[team.group()] = best;
+  team.sync();
+  for (const PivotCandidate& other : search.best) best = best.or_better(other);
+  return static_cast<int>(best.row);
+}
+
+template <class S>
+MYRIAD_INLINE void swap_elements(S& a, S& b) {
+  const S kept = a;
+  a = b;
+  b = kept;
+}
+
+/// Applies swaps `first` to `last - 1` of a pivot list to the rows of `a`, or undoes them.
+template <class Team, class S>
+MYRIAD_INLINE void swap_rows(const Team& team, Matrix<S> a, int cols, const int* pivots, int first, int last,
+                             bool undo = false) {
+  for (Index j = team.rank(); j < cols; j += Team::size) {
+    for (int step = first; step < last; ++step) {
+      const int k = undo ? first + last - 1 - step : step;
+      swap_elements(a(k, j), a(pivots[k] - 1, j));
+    }
+  }
+  team.sync();
+}
+
+/// Factors columns `first` to `last - 1`, swapping rows within those columns only.
+template <class Team, class S>
+MYRIAD_INLINE void factor_panel(const Team& team, PivotSearch<Team::groups>& search, int n, Matrix<S> a, int* pivots,
+                                int first, int last) {
+  for (int k = first; k < last; ++k) {
+    const int chosen = find_pivot(team, search, n, a, k);
+    if (team.rank() == 0) pivots[k] = chosen + 1;
+    for (int j = first + team.rank(); j < last; j += Team::size) swap_elements(a(k, j), a(chosen, j));
+    team.sync();
+
+    const Divisor<S> pivot(a(k, k));
+    for (int i = k + 1 + team.rank(); i < n; i += Team::size) {
+      const S multiplier = pivot.divide(a(i, k));
+      a(i, k) = multiplier;
+      for (int j = k + 1; j < last; ++j) a(i, j) = subtract_product(a(i, j), multiplier, a(k, j));
+    }
+    team.sync();
+  }
+}
+
+/// One block step of forward substitution with the lower triangle `t` of `rows` rows: solves for the first `width`
+/// rows of b, and eliminates them from the rest.
+template <class Team, class S>
+MYRIAD_INLINE void substitute_panel(const Team& team, int rows, int width, Factor<S> t, bool unit_diagonal, Matrix<S> b,
+                                    int cols) {
+  for (Index j = team.rank(); j < cols; j += Team::size) {
+    S x[panel_width<S>];
+    MYRIAD_UNROLL
+    for (int i = 0; i < panel_width<S>; ++i) {
+      if (i >= width) break;
+      x[i] = b(i, j);
+      MYRIAD_UNROLL
+      for (int k = 0; k < i; ++k) x[i] = subtract_product(x[i], t(i, k), x[k]);
+      if (!unit_diagonal) x[i] = Divisor<S>(t(i, i)).divide(x[i]);
+      b(i, j) = x[i];
+    }
+  }
+  team.sync();
+  if (rows > width) update(team, rows - width, cols, width, t.from(width, 0), {b.as_const()}, b.from(width, 0));
+  team.sync();
+}
+
+template <class Team, class S>
+MYRIAD_INLINE void factor_in_memory(const Team& team, PivotSearch<Team::groups>& search, int n, Matrix<S> a,
+                                    int* pivots) {
+  for (int first = 0; first < n; first += panel_width<S>) {
+    const int last = smaller(n, first + panel_width<S>);
+    factor_panel(team, search, n, a, pivots, first, last);
+    swap_rows(team, a, first, pivots, first, last);
+    if (last == n) break;
+    swap_rows(team, a.from(0, last), n - last, pivots, first, last);
+    substitute_panel(team, n - first, last - first, Factor<S>{a.from(first, first).as_const()}, true,
+                     a.from(first, last), n - last);
+  }
+}
+
+/// Overwrites b with the solution of op(A) x = b, for n > 0.
+template <class Team, class S>
+MYRIAD_INLINE void substitute_in_memory(const Team& team, int n, Op op, Matrix<const S> lu, const int* pivots,
+                                        Matrix<S> b, int cols) {
+  const bool transposed = op != Op::none;
+  if (!transposed) swap_rows(team, b, cols, pivots, 0, n);
+  Factor<S> triangle{transposed ? lu.transposed() : lu, op == Op::adjoint};
+  MYRIAD_UNROLL_BY(1)
+  for (int pass = 0; pass < 2; ++pass) {
+    // The unit triangle comes first in LU, and last in its transpose.
+    const bool unit_diagonal = transposed == (pass == 1);
+    for (int k = 0; k < n; k += panel_width<S>) {
+      substitute_panel(team, n - k, smaller(panel_width<S>, n - k), triangle.from(k, k), unit_diagonal, b.from(k, 0),
+                       cols);
+    }
+    // Back substitution is forward substitution with everything in reverse order.
+    triangle.matrix = triangle.matrix.reversed(n);
+    b = b.rows_reversed(n);
+  }
+  if (transposed) swap_rows(team, b, cols, pivots, 0, n, true);
+}
+
+}  // namespace myriad::detail

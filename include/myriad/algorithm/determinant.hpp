@@ -1,0 +1,66 @@
+// What the pivots of an elimination say about the matrix: info, determinant, sign and logarithm.
+#pragma once
+
+#include <cmath>
+
+#include "../core/config.hpp"
+#include "../core/jobs.hpp"
+#include "arithmetic.hpp"
+#include "scaled.hpp"
+
+namespace myriad::detail {
+
+/// LAPACK's info: the 1-based index of the first zero among `pivot(0) ... pivot(n - 1)`, or 0. Every lane gets it.
+template <class Team, class Pivot>
+MYRIAD_INLINE int first_zero_pivot(const Team& team, int n, Pivot pivot) {
+  int from_end = 0;
+  for (int k = team.lane(); k < n; k += Team::lanes) {
+    if (is_zero(pivot(k))) from_end = larger(from_end, n - k);
+  }
+  from_end = team.max_in_group(from_end);
+  return from_end == 0 ? 0 : n - from_end + 1;
+}
+
+template <class S>
+MYRIAD_INLINE void write_determinant(const Report<S>& report, Index index, Scaled<Wide<S>> det) {
+  const bool zero = is_zero(det.mantissa);
+  if (report.det != nullptr) report.det[index] = zero ? S{} : narrow<S>(det.value());
+  if (report.sign == nullptr) return;
+
+  double modulus = 0;
+  Wide<S> sign{};
+  if constexpr (is_complex<S>) {
+    const auto [re, im] = det.mantissa;
+    modulus = std::sqrt(multiply_add(im, im, multiply(re, re)));
+    sign = {re / modulus, im / modulus};
+  } else {
+    modulus = std::fabs(det.mantissa);
+    sign = modulus > 0 ? std::copysign(1.0, det.mantissa) : modulus;
+  }
+  constexpr double log_of_two = 0.693147180559945309417;
+  report.sign[index] = zero ? S{} : narrow<S>(sign);
+  report.log_abs[index] = narrow<Real<S>>(multiply_add(det.exponent, log_of_two, std::log(modulus)));
+}
+
+/// Fills entry `index` of the report, if `wanted`, from the pivots and from whether each step `swapped` rows.
+template <class Team, class S, class Pivot, class Swapped>
+MYRIAD_INLINE void write_report(const Team& team, const Report<S>& report, Index index, bool wanted, int n, int info,
+                                Pivot pivot, Swapped swapped) {
+  const bool writer = wanted && team.rank() == 0;
+  if (writer && report.info != nullptr) report.info[index] = info;
+  if (!report.wants_determinant() || !team.shares_warp_with(0)) return;
+
+  using Product = Scaled<Wide<S>>;
+  Product det{from_real<Wide<S>>(1), 0};
+  for (int k = team.lane(); k < n; k += Team::lanes) {
+    const Wide<S> factor = widen(pivot(k));
+    det = det.times(Product::split(swapped(k) ? negate(factor) : factor));
+  }
+  MYRIAD_UNROLL_BY(1)
+  for (int mask = 1; mask < Team::lanes; mask *= 2) {
+    det = det.times({team.exchange(det.mantissa, mask), team.exchange(det.exponent, mask)});
+  }
+  if (writer) write_determinant(report, index, det);
+}
+
+}  // namespace myriad::detail

@@ -1,0 +1,61 @@
+// Compiler annotations and the few types that every layer uses.
+#pragma once
+
+#include <cstdint>
+
+#ifdef __CUDACC__
+#define MYRIAD_INLINE __host__ __device__ __forceinline__
+#define MYRIAD_COLD __host__ __device__ inline __attribute__((noinline))
+#else
+#define MYRIAD_INLINE inline __attribute__((always_inline))
+#define MYRIAD_COLD inline __attribute__((noinline))
+#endif
+
+#ifdef __CUDA_ARCH__
+#define MYRIAD_PRAGMA(text) _Pragma(#text)
+#define MYRIAD_UNROLL MYRIAD_PRAGMA(unroll)
+#define MYRIAD_UNROLL_BY(count) MYRIAD_PRAGMA(unroll(count))
+#else
+#define MYRIAD_UNROLL
+#define MYRIAD_UNROLL_BY(count)
+#endif
+
+namespace myriad {
+
+/// Batch counts, sizes and offsets.
+using Index = std::int64_t;
+
+/// How one matrix is stored. It never changes what a call computes.
+enum class Layout : std::uint8_t { column_major, row_major };
+
+/// The form of a matrix that a call applies.
+enum class Op : std::uint8_t { none, transpose, adjoint };
+
+namespace detail {
+
+template <class T>
+MYRIAD_INLINE constexpr T smaller(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+MYRIAD_INLINE constexpr T larger(T a, T b) {
+  return a < b ? b : a;
+}
+
+template <class T>
+MYRIAD_INLINE constexpr T divide_up(T count, T step) {
+  return count / step + (count % step != 0 ? 1 : 0);
+}
+
+template <class T>
+struct Identity {
+  using type = T;
+};
+
+/// Keeps a parameter out of template argument deduction, so that its argument converts.
+template <class T>
+using NonDeduced = typename Identity<T>::type;
+
+}  // namespace detail
+}  // namespace myriad

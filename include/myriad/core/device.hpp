@@ -1,0 +1,92 @@
+// Small wrappers over the CUDA runtime's per-thread and per-device state.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <memory>
+#include <type_traits>
+
+#include "error.hpp"
+
+namespace myriad::detail {
+
+/// The device number of a host context.
+inline constexpr int no_device = -1;
+
+inline cudaError_t probe_gpu() noexcept {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  return succeeded(status) && count == 0 ? cudaErrorNoDevice : status;
+}
+
+inline bool has_gpu() noexcept {
+  static const bool found = probe_gpu() == cudaSuccess;
+  return found;
+}
+
+inline bool is_capturing(cudaStream_t stream) noexcept {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  return succeeded(cudaStreamIsCapturing(stream, &status)) && status != cudaStreamCaptureStatusNone;
+}
+
+inline int device_attribute(cudaDeviceAttr attribute, int device) {
+  int value = 0;
+  check_cuda(cudaDeviceGetAttribute(&value, attribute, device), "reading a device attribute");
+  return value;
+}
+
+/// Makes a device current for a scope. A failure to switch surfaces in the next CUDA call.
+class DeviceScope {
+ public:
+  explicit DeviceScope(int device) noexcept {
+    int current = device;
+    if (device != no_device && succeeded(cudaGetDevice(&current)) && current != device &&
+        succeeded(cudaSetDevice(device))) {
+      previous_ = current;
+    }
+  }
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope() {
+    if (previous_ != no_device) succeeded(cudaSetDevice(previous_));
+  }
+
+ private:
+  int previous_ = no_device;
+};
+
+/// Permits, for a scope, set-up calls that would otherwise invalidate a graph capture in progress on any thread.
+class RelaxedCaptureScope {
+ public:
+  RelaxedCaptureScope() noexcept { succeeded(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+  RelaxedCaptureScope(const RelaxedCaptureScope&) = delete;
+  RelaxedCaptureScope& operator=(const RelaxedCaptureScope&) = delete;
+  ~RelaxedCaptureScope() { succeeded(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+struct DestroyHandle {
+  void operator()(cudaEvent_t event) const noexcept { succeeded(cudaEventDestroy(event)); }
+  void operator()(cudaStream_t stream) const noexcept { succeeded(cudaStreamDestroy(stream)); }
+  void operator()(cudaMemPool_t pool) const noexcept { succeeded(cudaMemPoolDestroy(pool)); }
+};
+
+template <class Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, DestroyHandle>;
+
+inline Owned<cudaEvent_t> make_event(unsigned flags = cudaEventDisableTiming) {
+  cudaEvent_t event = nullptr;
+  check_cuda(cudaEventCreateWithFlags(&event, flags), "creating an event");
+  return Owned<cudaEvent_t>(event);
+}
+
+inline Owned<cudaStream_t> make_stream() {
+  cudaStream_t stream = nullptr;
+  check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  return Owned<cudaStream_t>(stream);
+}
+
+}  // namespace myriad::detail

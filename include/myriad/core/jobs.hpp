@@ -1,0 +1,135 @@
+// What the public calls ask of a back end. Each job is plain data that a kernel can take by value.
+#pragma once
+
+#include "config.hpp"
+#include "element.hpp"
+#include "operand.hpp"
+
+namespace myriad {
+
+/// How many matrices of a batch have a non-zero `info`.
+struct Failures {
+  Index count;
+  /// The index of the first, or -1 if there is none.
+  Index first;
+};
+
+namespace detail {
+
+/// What the pivots say about each matrix. Null members are not wanted.
+template <class S>
+struct Report {
+  int* info = nullptr;
+  S* det = nullptr;
+  S* sign = nullptr;
+  Real<S>* log_abs = nullptr;
+
+  [[nodiscard]] MYRIAD_INLINE bool wants_determinant() const { return det != nullptr || sign != nullptr; }
+
+  [[nodiscard]] Report skip(Index count) const {
+    const auto advance = [count](auto* array) { return array != nullptr ? array + count : nullptr; };
+    return {advance(info), advance(det), advance(sign), advance(log_abs)};
+  }
+};
+
+/// `batch` matrices of n x n: the input of every job of the LU family.
+template <class S>
+struct SquareJob {
+  using Scalar = S;
+  Index batch;
+  int n;
+  Batch<const S> a;
+  Report<S> report;
+};
+
+/// getrf; or, without `factors` and `pivots`, a determinant. In every job an output may be exactly its input.
+template <class S>
+struct FactorJob : SquareJob<S> {
+  Batch<S> factors;
+  int* pivots;
+};
+
+template <class S>
+struct InverseJob : SquareJob<S> {
+  Batch<S> inverse;
+};
+
+template <class S>
+struct SolveJob : SquareJob<S> {
+  int nrhs;
+  Batch<const S> b;
+  Batch<S> x;
+};
+
+/// The jobs whose `a` already holds LU factors.
+template <class S>
+struct FactoredJob : SquareJob<S> {
+  PivotLists pivots;
+};
+
+template <class S>
+struct GetrsJob : FactoredJob<S> {
+  Op op;
+  int nrhs;
+  Batch<const S> b;
+  Batch<S> x;
+};
+
+template <class S>
+struct GetriJob : FactoredJob<S> {
+  Batch<S> inverse;
+};
+
+/// Fills the report from the factors' diagonal, and overwrites the n x `result_cols` result of a singular matrix
+/// with NaN. A positive entry of `known_info` declares a matrix singular, whatever its diagonal holds.
+template <class S>
+struct DiagonalJob : FactoredJob<S> {
+  const int* known_info = nullptr;
+  Batch<S> result{};
+  int result_cols = 0;
+};
+
+/// c = alpha a b + beta c, with a of m x k and b of k x n. Transposes are already folded into the operands.
+template <class S>
+struct GemmJob {
+  Index batch;
+  int m, n, k;
+  S alpha, beta;
+  Batch<const S> a, b;
+  bool conjugate_a, conjugate_b;
+  Batch<S> c;
+};
+
+template <class S>
+struct CopyJob {
+  Index batch;
+  int rows, cols;
+  Batch<const S> from;
+  Batch<S> to;
+};
+
+template <class S>
+struct FillJob {
+  Index batch;
+  int rows, cols;
+  S diagonal, elsewhere;
+  Batch<S> to;
+};
+
+/// Lists the address of each matrix.
+template <class S>
+struct PointerJob {
+  Index batch;
+  Batch<const S> matrices;
+  const S** to;
+};
+
+/// Adds the non-zero entries of `info` to `*failures`, which starts as {0, -1}.
+struct CountFailuresJob {
+  Index batch;
+  const int* info;
+  Failures* failures;
+};
+
+}  // namespace detail
+}  // namespace myriad

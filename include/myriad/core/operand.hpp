@@ -1,0 +1,89 @@
+// Matrices as the algorithms address them: trivially copyable, and already checked.
+#pragma once
+
+#include <type_traits>
+
+#include "config.hpp"
+
+namespace myriad::detail {
+
+/// One matrix. Steps may be negative, so transposing and reversing it cost nothing.
+template <class S>
+struct Matrix {
+  S* origin;
+  Index row_step;
+  Index col_step;
+
+  MYRIAD_INLINE S& operator()(Index row, Index col) const { return origin[row * row_step + col * col_step]; }
+
+  /// The part whose first element is (row, col).
+  [[nodiscard]] MYRIAD_INLINE Matrix from(Index row, Index col) const {
+    return {&(*this)(row, col), row_step, col_step};
+  }
+  [[nodiscard]] MYRIAD_INLINE Matrix transposed() const { return {origin, col_step, row_step}; }
+  [[nodiscard]] MYRIAD_INLINE Matrix rows_reversed(Index rows) const {
+    return {&(*this)(rows - 1, 0), -row_step, col_step};
+  }
+  [[nodiscard]] MYRIAD_INLINE Matrix reversed(Index n) const { return {&(*this)(n - 1, n - 1), -row_step, -col_step}; }
+  [[nodiscard]] MYRIAD_INLINE Matrix<const S> as_const() const { return {origin, row_step, col_step}; }
+};
+
+/// A batch of matrices, strided or behind pointers. A stride of 0 repeats one matrix.
+template <class S>
+struct Batch {
+  S* base = nullptr;
+  S* const* pointers = nullptr;
+  /// Between matrices in `base`, or between entries of `pointers`.
+  Index stride = 0;
+  /// Added to each entry of `pointers`.
+  Index offset = 0;
+  Index ld = 0;
+  bool row_major = false;
+
+  static Batch packed(S* data, Index rows, Index cols) { return {data, nullptr, rows * cols, 0, rows, false}; }
+
+  MYRIAD_INLINE explicit operator bool() const { return base != nullptr || pointers != nullptr; }
+
+  [[nodiscard]] MYRIAD_INLINE S* origin(Index index) const {
+    S* const address = pointers != nullptr ? pointers[index * stride] + offset : base + index * stride;
+#if defined(__CUDA_ARCH__) && defined(__NVCC__)
+    // Otherwise a pointer read from memory might be to shared memory, and every access would be a generic one.
+    __builtin_assume(__isGlobal(address));
+#endif
+    return address;
+  }
+
+  MYRIAD_INLINE Matrix<S> operator[](Index index) const {
+    return {origin(index), row_major ? ld : 1, row_major ? 1 : ld};
+  }
+
+  /// The batch without its first `count` matrices.
+  [[nodiscard]] Batch skip(Index count) const {
+    if (pointers != nullptr) return {base, pointers + count * stride, stride, offset, ld, row_major};
+    return shifted(count * stride);
+  }
+
+  /// The matrices that start `elements` further on.
+  [[nodiscard]] Batch shifted(Index elements) const {
+    if (pointers != nullptr) return {base, pointers, stride, offset + elements, ld, row_major};
+    return {base + elements, pointers, stride, offset, ld, row_major};
+  }
+
+  [[nodiscard]] Batch transposed() const { return {base, pointers, stride, offset, ld, !row_major}; }
+  [[nodiscard]] Batch<const S> as_const() const { return {base, pointers, stride, offset, ld, row_major}; }
+
+  [[nodiscard]] auto as_mutable() const {
+    using Plain = std::remove_const_t<S>;
+    return Batch<Plain>{const_cast<Plain*>(base), const_cast<Plain* const*>(pointers), stride, offset, ld, row_major};
+  }
+};
+
+/// LAPACK's 1-based swap lists, one for each matrix. A stride of 0 repeats one list.
+struct PivotLists {
+  const int* base = nullptr;
+  Index stride = 0;
+
+  MYRIAD_INLINE const int* operator[](Index index) const { return base + index * stride; }
+};
+
+}  // namespace myriad::detail

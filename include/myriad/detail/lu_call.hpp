@@ -1,0 +1,147 @@
+// The part that every call of the LU family shares: its square operand, its report, and the choice of path.
+#pragma once
+
+#include <type_traits>
+
+#include "../core/arguments.hpp"
+#include "../core/jobs.hpp"
+#include "../core/options.hpp"
+#include "../vendor/lu.hpp"
+#include "native.hpp"
+
+namespace myriad::detail {
+
+/// Parameter types that follow the element type of the matrices, so that owners and views convert to them.
+template <class Matrices>
+using Values = ArrayView<NonDeduced<ElementOf<Matrices>>>;
+template <class Matrices>
+using RealValues = ArrayView<NonDeduced<Real<ElementOf<Matrices>>>>;
+
+template <class T>
+class LuCall : public Arguments<T> {
+  using S = Scalar<T>;
+
+ public:
+  /// `batch` is that of the results; `a` has the same, or is broadcast.
+  template <class Matrices>
+  LuCall(const Context& context, const char* call, const char* name, const Matrices& a, Index batch)
+      : Arguments<T>(context, call), name_(name) {
+    const Index n = a.rows();
+    if (a.cols() != n) fail(call, ": ", name, " is ", n, " x ", a.cols(), ", expected a square matrix");
+    square_ = {batch, static_cast<int>(n), this->input(name, a, {batch, n, n}), {}};
+    broadcast_ = a.batch() == 1;
+  }
+
+  LuCall& with_info(ArrayView<int> info) {
+    square_.report.info = this->array("info", info, square_.batch);
+    return *this;
+  }
+
+  LuCall& with_det(ArrayView<T> det) {
+    square_.report.det = this->array("det", det, square_.batch);
+    return *this;
+  }
+
+  LuCall& with_slogdet(ArrayView<T> sign, ArrayView<Real<T>> log_abs) {
+    square_.report.sign = this->array("sign", sign, square_.batch);
+    square_.report.log_abs = this->array("log_abs", log_abs, square_.batch);
+    return *this;
+  }
+
+  /// Says that `a` holds LU factors, with these pivots.
+  LuCall& with_pivots(ArrayView<const int> pivots) {
+    const Index n = square_.n;
+    pivots_ = {this->array("pivots", pivots, broadcast_ ? n : square_.batch * n), broadcast_ ? 0 : n};
+    return *this;
+  }
+
+  template <class Factors, class... Options>
+  void factor(Factors&& factors, ArrayView<int> pivots, Options... options) {
+    const Batch<S> out = this->output(name_, std::forward<Factors>(factors), extents(square_.n), name_);
+    run(FactorJob<S>{square_, out, this->array("pivots", pivots, square_.batch * square_.n)}, options...);
+  }
+
+  template <class... Options>
+  void determinant(Options... options) {
+    run(FactorJob<S>{square_, {}, nullptr}, options...);
+  }
+
+  template <class... Options>
+  void determinant_from_factors(Options...) {
+    check_size<promised_size<Options...>>();
+    run_native(this->context(), DiagonalJob<S>{{square_, pivots_}});
+  }
+
+  template <class Inverse, class... Options>
+  void invert(Inverse&& inverse, Options... options) {
+    run(InverseJob<S>{square_, inverse_operand(std::forward<Inverse>(inverse))}, options...);
+  }
+
+  template <class Inverse, class... Options>
+  void invert_factors(Inverse&& inverse, Options... options) {
+    run(GetriJob<S>{{square_, pivots_}, inverse_operand(std::forward<Inverse>(inverse))}, options...);
+  }
+
+  template <class B, class X, class... Options>
+  void solve(const B& b, X&& x, Options... options) {
+    const Batch<const S> in = this->input("b", b, extents(b.cols()));
+    const Batch<S> out = this->output("x", std::forward<X>(x), extents(b.cols()), "b");
+    run(SolveJob<S>{square_, static_cast<int>(b.cols()), in, out}, options...);
+  }
+
+  template <class B, class X, class... Options>
+  void substitute(Op op, const B& b, X&& x, Options... options) {
+    const Batch<const S> in = this->input("b", b, extents(b.cols()));
+    const Batch<S> out = this->output("b", std::forward<X>(x), extents(b.cols()), "b");
+    check_size<promised_size<Options...>>();
+    if (out) run(GetrsJob<S>{{square_, pivots_}, op, static_cast<int>(b.cols()), in, out}, options...);
+  }
+
+ private:
+  [[nodiscard]] Extents extents(Index cols) const { return {square_.batch, square_.n, cols}; }
+
+  template <class Inverse>
+  Batch<S> inverse_operand(Inverse&& inverse) {
+    return this->output("inverse", std::forward<Inverse>(inverse), extents(square_.n), name_);
+  }
+
+  template <int N>
+  void check_size() const {
+    if (N != any_size && square_.n != N) {
+      fail(this->call(), ": ", name_, " is ", square_.n, " x ", square_.n, ", but size<", N, "> was given");
+    }
+  }
+
+  /// The vendors' LU breaks the contract on singular and tiny matrices, so `automatic` never chooses it.
+  template <class Job, class... Options>
+  void run(const Job& job, Options... options) const {
+    check_size<promised_size<Options...>>();
+    [[maybe_unused]] const Backend backend = chosen_backend(options...);
+    if constexpr (names_backend<Options...>) {
+      if (backend == Backend::vendor && job.batch > 0 && job.n > 0) {
+        vendor::run_lu(this->context(), this->call(), job);
+        return;
+      }
+    }
+    run_native<promised_size<Options...>>(this->context(), job);
+  }
+
+  const char* name_;
+  bool broadcast_;
+  SquareJob<S> square_;
+  PivotLists pivots_;
+};
+
+/// Starts a call whose results have the batch of `a`.
+template <class Matrices>
+LuCall<ElementOf<Matrices>> lu_call(const Context& context, const char* call, const char* name, const Matrices& a) {
+  return {context, call, name, a, a.batch()};
+}
+
+template <class Matrices>
+LuCall<ElementOf<Matrices>> lu_call(const Context& context, const char* call, const char* name, const Matrices& a,
+                                    Index batch) {
+  return {context, call, name, a, batch};
+}
+
+}  // namespace myriad::detail

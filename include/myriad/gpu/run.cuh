@@ -1,0 +1,77 @@
+// Everything that needs a CUDA compiler: the hardware's threads, and the library's one __global__ function.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <cstdint>
+
+#include "../core/context.hpp"
+#include "../core/device.hpp"
+#include "selection.hpp"
+
+namespace myriad::detail::gpu {
+
+struct CudaThreads {
+  static constexpr unsigned whole_warp = ~0U;
+
+  __device__ __forceinline__ static int index() { return static_cast<int>(threadIdx.x); }
+  __device__ __forceinline__ static void sync_warp() { __syncwarp(); }
+  __device__ __forceinline__ static void sync_block() { __syncthreads(); }
+  __device__ __forceinline__ static bool warp_any(bool condition) { return __any_sync(whole_warp, condition) != 0; }
+
+  __device__ __forceinline__ static std::uint32_t shuffle(std::uint32_t word, int lane, int width) {
+    return __shfl_sync(whole_warp, word, lane, width);
+  }
+
+  __device__ __forceinline__ static std::uint32_t shuffle_xor(std::uint32_t word, int mask) {
+    return __shfl_xor_sync(whole_warp, word, mask);
+  }
+
+  __device__ __forceinline__ static int warp_max(int value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    return __reduce_max_sync(whole_warp, value);
+#else
+    for (int mask = 1; mask < warp_size; mask *= 2) value = larger(value, __shfl_xor_sync(whole_warp, value, mask));
+    return value;
+#endif
+  }
+
+  __device__ __forceinline__ static void atomic_add(Index* to, Index value) {
+    atomicAdd(reinterpret_cast<unsigned long long*>(to), static_cast<unsigned long long>(value));
+  }
+
+  /// Compares as unsigned, so that -1 is the largest value.
+  __device__ __forceinline__ static void atomic_min(Index* to, Index value) {
+    atomicMin(reinterpret_cast<unsigned long long*>(to), static_cast<unsigned long long>(value));
+  }
+};
+
+template <class Kernel>
+__global__ void __launch_bounds__(Kernel::block_size, Kernel::min_blocks)
+    run_kernel(const __grid_constant__ Kernel kernel, Index first_block) {
+  extern __shared__ int4 myriad_shared_memory[];
+  kernel(CudaThreads{}, first_block + blockIdx.x, *reinterpret_cast<typename Kernel::Shared*>(myriad_shared_memory));
+}
+
+template <class Kernel>
+void launch(const Context& context, const Kernel& kernel, Index blocks) {
+  constexpr std::size_t shared_bytes = sizeof(typename Kernel::Shared);
+  constexpr std::size_t shared_without_opt_in = std::size_t{48} << 10U;
+  constexpr Index largest_grid = Index{1} << 30U;
+  const DeviceScope scope(context.device());
+  if constexpr (shared_bytes > shared_without_opt_in) {
+    check_cuda(cudaFuncSetAttribute(run_kernel<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize, int{shared_bytes}),
+               "raising a kernel's shared memory");
+  }
+  for (Index first = 0; first < blocks; first += largest_grid) {
+    cudaLaunchConfig_t config{};
+    config.gridDim = dim3(static_cast<unsigned>(smaller(largest_grid, blocks - first)));
+    config.blockDim = dim3(Kernel::block_size);
+    config.dynamicSmemBytes = shared_bytes;
+    config.stream = context.stream();
+    check_cuda(cudaLaunchKernelEx(&config, run_kernel<Kernel>, kernel, first), "launching a kernel");
+  }
+}
+
+}  // namespace myriad::detail::gpu

@@ -1,0 +1,198 @@
+// Moves matrices between global memory, a staging area in shared memory, and a team's registers.
+#pragma once
+
+#include <cstdint>
+
+#include "../algorithm/team.hpp"
+#include "../algorithm/tile.hpp"
+#include "../core/config.hpp"
+#include "../core/operand.hpp"
+
+namespace myriad::detail::gpu {
+
+/// How teams of a given size are packed into blocks.
+template <int TeamSize>
+struct Packing {
+  static constexpr int block_size = TeamSize > warp_size ? TeamSize : 2 * warp_size;
+  static constexpr int teams_per_block = block_size / TeamSize;
+  static constexpr int teams_per_warp = larger(1, warp_size / TeamSize);
+
+  static Index blocks(Index items) { return divide_up<Index>(items, teams_per_block); }
+};
+
+/// Which item of work a team has. Teams past the end repeat the last item without writing, so that warps stay whole.
+template <int TeamSize>
+struct Assignment {
+  int slot;
+  int first_slot_in_warp;
+  Index first_in_warp;
+  Index count;
+  Index index;
+  bool live;
+
+  MYRIAD_INLINE Assignment(int thread, Index block, Index items) : count(items) {
+    constexpr unsigned per_warp = Packing<TeamSize>::teams_per_warp;
+    constexpr int per_block = Packing<TeamSize>::teams_per_block;
+    slot = per_block == 1 ? 0 : static_cast<int>(static_cast<unsigned>(thread) / TeamSize);
+    first_slot_in_warp = static_cast<int>(static_cast<unsigned>(slot) / per_warp * per_warp);
+    first_in_warp = block * per_block + first_slot_in_warp;
+    live = block * per_block + slot < items;
+    index = live ? block * per_block + slot : items - 1;
+  }
+
+  [[nodiscard]] MYRIAD_INLINE bool warp_is_idle() const { return first_in_warp >= count; }
+};
+
+/// A column-major square for each team of a block, and where in it each row and column of the result lies.
+template <class S, class Shape>
+struct Stage {
+  static constexpr int team_size = Shape::lanes * Shape::groups;
+  static constexpr int teams = Packing<team_size>::teams_per_block;
+  static constexpr int side = larger(Shape::rows * Shape::lanes, Shape::cols* Shape::groups);
+  // The padding spreads rows, and the teams of a warp, over the banks.
+  static constexpr int ld = side | 1;
+  static constexpr int stride = team_size < warp_size ? (divide_up(ld * side, team_size) | 1) * team_size : ld * side;
+
+  S at[teams][stride];
+  std::uint8_t row_of[teams][side];
+  std::uint8_t col_of[teams][side];
+};
+
+template <class S, class Shape, class Team>
+class TileIo {
+  static constexpr int ld = Stage<S, Shape>::ld;
+  /// Fewer lanes than this cannot fill a memory sector, so a warp moves all its teams' matrices together.
+  static constexpr bool by_warp = Shape::lanes * sizeof(S) < 32 && Team::size < warp_size;
+
+ public:
+  using Tile = S[Shape::rows][Shape::cols];
+
+  MYRIAD_INLINE TileIo(const Team& team, Stage<S, Shape>& stage, const Assignment<Team::size>& work, int n)
+      : team_(team), stage_(stage), work_(work), n_(n) {}
+
+  [[nodiscard]] MYRIAD_INLINE int row(int i) const { return team_.lane() + i * Shape::lanes; }
+  [[nodiscard]] MYRIAD_INLINE int col(int j) const { return team_.group() + j * Shape::groups; }
+  [[nodiscard]] MYRIAD_INLINE S& staged(int r, int c) const { return stage_.at[work_.slot][r + c * ld]; }
+  [[nodiscard]] MYRIAD_INLINE std::uint8_t& row_of(int r) const { return stage_.row_of[work_.slot][r]; }
+  [[nodiscard]] MYRIAD_INLINE std::uint8_t& col_of(int c) const { return stage_.col_of[work_.slot][c]; }
+
+  /// Into registers, padded with zeros.
+  MYRIAD_INLINE void load(const Batch<const S>& from, Tile& tile) const {
+    if constexpr (by_warp) {
+      stage_by_warp(from, [](Index item) { return item; });
+    } else {
+      load_as_stored(from, work_.index, tile);
+      if (!from.row_major) return;
+      stage(tile, true);
+      team_.sync();
+    }
+    for_each([&](int i, int j) { tile[i][j] = row(i) < n_ && col(j) < n_ ? staged(row(i), col(j)) : S{}; });
+  }
+
+  /// Into the stage, visible to the team. `matrix_of` maps an item of work to its matrix.
+  template <class MatrixOf>
+  MYRIAD_INLINE void load_to_stage(const Batch<const S>& from, MatrixOf matrix_of) const {
+    if constexpr (by_warp) {
+      stage_by_warp(from, matrix_of);
+    } else {
+      Tile tile;
+      load_as_stored(from, matrix_of(work_.index), tile);
+      if (from.row_major) {
+        stage(tile, true);
+      } else {
+        stage(tile, false);
+      }
+      team_.sync();
+    }
+  }
+
+  MYRIAD_INLINE void stage(const Tile& tile, bool transposed) const {
+    for_each([&](int i, int j) { (transposed ? staged(col(j), row(i)) : staged(row(i), col(j))) = tile[i][j]; });
+  }
+
+  /// Writes staged(row_of(i), col_of(j)) to element (i, j), once the whole team has arrived.
+  MYRIAD_INLINE void store(const Batch<S>& to) const {
+    const int inner_step = to.row_major ? ld : 1;
+    const int outer_step = to.row_major ? 1 : ld;
+    const auto& inner_of = to.row_major ? stage_.col_of : stage_.row_of;
+    const auto& outer_of = to.row_major ? stage_.row_of : stage_.col_of;
+    if constexpr (by_warp) {
+      team_.threads().sync_warp();
+      for_each_in_warp([&](int slot, Index item, int inner, int outer) {
+        if (item >= work_.count) return;
+        to.origin(item)[inner + outer * to.ld] =
+            stage_.at[slot][inner_of[slot][inner] * inner_step + outer_of[slot][outer] * outer_step];
+      });
+    } else {
+      team_.sync();
+      if (!work_.live) return;
+      const S* from[Shape::rows];
+      MYRIAD_UNROLL
+      for (int i = 0; i < Shape::rows; ++i) {
+        from[i] = &stage_.at[work_.slot][inner_of[work_.slot][smaller(row(i), n_ - 1)] * inner_step];
+      }
+      S* const origin = to.origin(work_.index) + team_.lane();
+      MYRIAD_UNROLL_BY(4)
+      for (int outer = team_.group(); outer < n_; outer += Shape::groups) {
+        const int offset = outer_of[work_.slot][outer] * outer_step;
+        S* const line = origin + outer * to.ld;
+        MYRIAD_UNROLL
+        for (int i = 0; i < Shape::rows; ++i) {
+          if (row(i) < n_) line[i * Shape::lanes] = from[i][offset];
+        }
+      }
+    }
+  }
+
+  template <class Visit>
+  MYRIAD_INLINE static void for_each(Visit visit) {
+    MYRIAD_UNROLL
+    for (int j = 0; j < Shape::cols; ++j) {
+      MYRIAD_UNROLL
+      for (int i = 0; i < Shape::rows; ++i) visit(i, j);
+    }
+  }
+
+ private:
+  /// Neighbouring lanes read neighbouring addresses, so a row-major matrix arrives transposed.
+  MYRIAD_INLINE void load_as_stored(const Batch<const S>& from, Index matrix, Tile& tile) const {
+    const S* const origin = from.origin(matrix) + (team_.lane() + team_.group() * from.ld);
+    const Index step = Shape::groups * from.ld;
+    for_each(
+        [&](int i, int j) { tile[i][j] = row(i) < n_ && col(j) < n_ ? (origin + j * step)[i * Shape::lanes] : S{}; });
+  }
+
+  template <class MatrixOf>
+  MYRIAD_INLINE void stage_by_warp(const Batch<const S>& from, MatrixOf matrix_of) const {
+    for_each_in_warp([&](int slot, Index item, int inner, int outer) {
+      stage_.at[slot][from.row_major ? outer + inner * ld : inner + outer * ld] =
+          from.origin(matrix_of(smaller(item, work_.count - 1)))[inner + outer * from.ld];
+    });
+    team_.threads().sync_warp();
+  }
+
+  /// Deals the elements of the warp's matrices to its lanes in storage order.
+  template <class Visit>
+  MYRIAD_INLINE void for_each_in_warp(Visit visit) const {
+    constexpr unsigned side = Shape::capacity;
+    constexpr unsigned elements = side * side * Packing<Team::size>::teams_per_warp;
+    const unsigned lane = static_cast<unsigned>(team_.threads().index()) % warp_size;
+    MYRIAD_UNROLL_BY(8)
+    for (unsigned first = 0; first < elements; first += warp_size) {
+      const unsigned element = first + lane;
+      const auto team = static_cast<int>(element / (side * side));
+      const auto inner = static_cast<int>(element % side);
+      const auto outer = static_cast<int>(element / side % side);
+      if (element < elements && inner < n_ && outer < n_) {
+        visit(work_.first_slot_in_warp + team, work_.first_in_warp + team, inner, outer);
+      }
+    }
+  }
+
+  const Team& team_;
+  Stage<S, Shape>& stage_;
+  const Assignment<Team::size>& work_;
+  int n_;
+};
+
+}  // namespace myriad::detail::gpu
