@@ -1,0 +1,12 @@
+foreach(example first_inverse batched_solve heat_equation singular_matrix slater_determinants inside_an_application)
+  add_executable(${example} ${example}.cu)
+  target_link_libraries(${example} PRIVATE myriad::myriad)
+  if(MYRIAD_BUILD_TESTS)
+    add_test(NAME example.${example} COMMAND ${example})
+    set_tests_properties(example.${example} PROPERTIES LABELS example)
+  endif()
+endforeach()
+
+if(MYRIAD_BUILD_TESTS AND NOT MYRIAD_REQUIRE_GPU)
+  set_tests_properties(example.inside_an_application PROPERTIES SKIP_REGULAR_EXPRESSION "no usable GPU")
+endif()

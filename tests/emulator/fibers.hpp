@@ -1,0 +1,68 @@
+// Runs the GPU kernels' own source on the CPU, each thread of a block as a fiber.
+//
+// A warp runs until it meets a block barrier, and within it each lane runs until it meets a warp-wide call. Run in both
+// orders, this makes a missing barrier a wrong result.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <memory>
+#include <myriad/gpu/selection.hpp>
+
+namespace emulator {
+
+enum class Call : std::uint8_t { sync_warp, shuffle, reduce, sync_block, exit };
+using WarpWords = std::array<std::uint32_t, 32>;
+
+/// Runs `body(thread)` for each thread of one block. Throws if the lanes of a warp make different calls.
+void run_block(int threads, const std::function<void(int)>& body);
+
+/// Suspends the calling thread until the rest of its warp or block has made the same call; returns its warp's words.
+const WarpWords& meet(Call call, std::uint32_t word = 0);
+
+class Threads {
+ public:
+  explicit Threads(int index) : index_(index) {}
+
+  [[nodiscard]] int index() const { return index_; }
+  static void sync_warp() { meet(Call::sync_warp); }
+  static void sync_block() { meet(Call::sync_block); }
+
+  [[nodiscard]] std::uint32_t shuffle(std::uint32_t word, int lane, int width) const {
+    return meet(Call::shuffle, word).at(static_cast<std::size_t>(index_ % 32 / width * width + lane));
+  }
+
+  [[nodiscard]] std::uint32_t shuffle_xor(std::uint32_t word, int mask) const {
+    return meet(Call::shuffle, word).at(static_cast<std::size_t>(index_ % 32 ^ mask));
+  }
+
+  static int warp_max(int value) {
+    for (const std::uint32_t word : meet(Call::reduce, static_cast<std::uint32_t>(value))) {
+      value = std::max(value, static_cast<int>(word));
+    }
+    return value;
+  }
+
+  static bool warp_any(bool condition) { return warp_max(condition ? 1 : 0) != 0; }
+  static void atomic_add(myriad::Index* to, myriad::Index value) { *to += value; }
+  static void atomic_min(myriad::Index* to, myriad::Index value) { *to = *to < 0 ? value : std::min(*to, value); }
+
+ private:
+  int index_;
+};
+
+}  // namespace emulator
+
+template <class Kernel>
+void myriad::detail::gpu::launch(const Context& context, const Kernel& kernel, Index blocks) {
+  using Shared = typename Kernel::Shared;
+  if (blocks < 1 || sizeof(Shared) > context.state().shared_memory_limit) fail<BackendError>("invalid launch");
+  const auto shared = std::make_unique<Shared>();
+  for (Index block = 0; block < blocks; ++block) {
+    std::memset(static_cast<void*>(shared.get()), 0xFF, sizeof(Shared));
+    emulator::run_block(Kernel::block_size, [&](int thread) { kernel(emulator::Threads(thread), block, *shared); });
+  }
+}

@@ -1,0 +1,51 @@
+// What only a file compiled by nvcc can test: sizes fixed at compile time, and the toolkit's complex types.
+#include <thrust/complex.h>
+
+#include <cuda/std/complex>
+
+#include "support/checks.hpp"
+
+namespace test {
+namespace {
+
+template <int N>
+void check_fixed_size() {
+  Engine engine(N);
+  const auto a = upload<double>(random_matrices(precision<double>, 5, N, N, engine));
+  const auto b = upload<double>(random_matrices(precision<double>, 5, N, 1, engine));
+  const Dense last = download(a).back();
+  const myriad::Lu<double> lu(a, myriad::size<N>, backend());
+  const auto inverted = myriad::inverse(a, backend(), myriad::size<N>);
+  const auto solved = myriad::solve(a, b, myriad::size<N>, backend());
+  for (const Matrices& x : {download(inverted.inverse), download(lu.inverse(myriad::size<N>))}) {
+    CHECK(inverse_ratio(precision<double>, last, x.back()) < ratio_limit);
+  }
+  for (const Matrices& x : {download(solved.x), download(lu.solve(b, myriad::size<N>))}) {
+    CHECK(solve_ratio(precision<double>, last, x.back(), download(b).back()) < ratio_limit);
+  }
+}
+
+TEST_CASE("a size given at compile time", "[header-only]") {
+  check_fixed_size<1>();
+  check_fixed_size<19>();
+  const auto a = upload<double>({small_matrix()});
+  CHECK(thrown_by([&] { static_cast<void>(myriad::inverse(a, myriad::size<19>)); }) ==
+        "myriad: inverse: a is 3 x 3, but size<19> was given");
+}
+
+TEMPLATE_TEST_CASE("other complex types are viewed in place", "[header-only]", cuda::std::complex<double>,
+                   thrust::complex<double>, cuDoubleComplex) {
+  auto owner = upload<cdouble>({{{Value(0, 2), 0}, {0, 4}}});
+  auto* const foreign = reinterpret_cast<TestType*>(owner.data());
+  Array<TestType> det(context(), 1);
+  Array<int> info(context(), 1);
+  myriad::inverse_and_det(context(), BatchedView<const cdouble>(foreign, 1, 2, 2), BatchedView(foreign, 1, 2, 2), info,
+                          det, myriad::size<2>, backend());
+  CHECK(download(owner)[0] == Dense{{Value(0, -0.5), 0}, {0, 0.25}});
+  std::vector<cdouble> back(1);
+  det.copy_to(back);
+  CHECK(back[0] == cdouble(0, 8));
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,39 @@
+// Batches past 32-bit offsets. These need a GPU with 40 GB of free memory.
+#include "support/staircases.hpp"
+
+namespace test {
+namespace {
+
+TEST_CASE("more than 2^32 bytes, and more than 2^31 elements", "[large]") {
+  check_staircases<float>(2700000, 20);
+  check_staircases<float>(2097160, 32);
+  check_staircases<float>(128000, 130);
+}
+
+TEST_CASE("copies reach the end of a batch of more than 2^31 elements", "[large]") {
+  constexpr Index batch = 2097160;
+  auto a = staircases<float>(batch, 32);
+  check_staircase_dets(myriad::det(a.clone(), backend()), 32);
+  BatchedMatrix<float> transposes(context(), batch, 32, 32);
+  myriad::copy(context(), a, BatchedView(transposes.data(), batch, 32, 32, Layout::row_major));
+  check_staircase_dets(myriad::det(transposes, backend()), 32);
+  a.fill(3);
+  CHECK(download(a.slice(batch - 1, 1))[0] == Dense(32, 32, 3));
+}
+
+TEST_CASE("workspace is bounded at ten times the usual batch", "[large]") {
+  for (const auto& [n, batch] : {std::pair{32, 655360}, {256, 10240}}) {
+    CAPTURE(n);
+    const myriad::Context ctx = new_context();
+    auto a = staircases<double>(batch, n);
+    Array<int> info(ctx, batch);
+    Array<double> det(ctx, batch);
+    myriad::inverse_and_det(ctx, a, a, info, det, backend());
+    check_staircase_dets(det, n);
+    check_staircase_dets(myriad::det(ctx, a, backend()), n, -1);
+    CHECK(ctx.workspace_capacity() <= std::size_t{257} << 20U);
+  }
+}
+
+}  // namespace
+}  // namespace test

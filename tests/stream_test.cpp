@@ -1,0 +1,152 @@
+// Stream order and CUDA graphs. These need a real GPU.
+#include <chrono>
+#include <future>
+#include <optional>
+
+#include "support/every_call.hpp"
+
+namespace test {
+namespace {
+
+struct OwnStream {
+  myriad::detail::Owned<cudaStream_t> stream = myriad::detail::make_stream();
+  myriad::Context ctx{stream.get()};
+};
+
+/// Holds up a stream until it is opened. If the test is itself waiting for the stream, the gate gives way in the end.
+class Gate {
+ public:
+  explicit Gate(cudaStream_t stream) : stream_(stream) {
+    const auto wait = [](void* gate) {
+      auto& self = *static_cast<Gate*>(gate);
+      self.forced_ = self.opened_.wait_for(std::chrono::seconds(30)) != std::future_status::ready;
+    };
+    REQUIRE(cudaLaunchHostFunc(stream, wait, this) == cudaSuccess);
+  }
+  Gate(const Gate&) = delete;
+  Gate& operator=(const Gate&) = delete;
+  ~Gate() {
+    open_.set_value();
+    cudaStreamSynchronize(stream_);
+  }
+
+  [[nodiscard]] bool is_closed() const { return !forced_; }
+
+ private:
+  cudaStream_t stream_;
+  std::promise<void> open_;
+  std::future<void> opened_ = open_.get_future();
+  std::atomic<bool> forced_ = false;
+};
+
+class Graph {
+ public:
+  template <class Work>
+  Graph(cudaStream_t stream, Work work) : stream_(stream) {
+    cudaGraph_t graph = nullptr;
+    REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
+    CHECK_NOTHROW(work());
+    REQUIRE(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
+    REQUIRE(cudaGraphInstantiate(&executable_, graph, 0) == cudaSuccess);
+    cudaGraphDestroy(graph);
+  }
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+  ~Graph() { cudaGraphExecDestroy(executable_); }
+
+  void replay() const { REQUIRE(cudaGraphLaunch(executable_, stream_) == cudaSuccess); }
+
+ private:
+  cudaStream_t stream_;
+  cudaGraphExec_t executable_ = nullptr;
+};
+
+TEST_EACH_TYPE("every form with outputs can be captured, with no call before it", "[gpu][graph]") {
+  for (const int n : {3, 70, std::is_same_v<TestType, double> ? 640 : 130}) {
+    CAPTURE(n);
+    const OwnStream own;
+    EveryCall<TestType> calls(own.ctx, n);
+    const Graph graph(own.ctx.stream(), [&] { calls.run(); });
+    graph.replay();
+    const std::vector<TestType> first = calls.results();
+
+    // Other work moves the context's workspace, which the graph must not depend on.
+    EveryCall<TestType>(own.ctx, n + 131).run();
+    calls.refill(1);
+    graph.replay();
+    calls.check();
+    calls.refill(0);
+    graph.replay();
+    CHECK(same_bits(calls.results(), first));
+  }
+}
+
+TEST_CASE_METHOD(OwnStream, "what cannot be captured throws, and the capture goes on", "[gpu][graph]") {
+  auto a = upload<double>(ctx, {small_matrix()});
+  myriad::Info info(ctx, 1);
+  std::optional<Array<int>> doomed(std::in_place, ctx, 5);
+  const Graph graph(ctx.stream(), [&] {
+    const auto refuses = [](auto action) { return contains(thrown_by(action), "cannot be captured"); };
+    CHECK(refuses([&] { static_cast<void>(myriad::inverse(a, backend())); }));
+    CHECK(refuses([&] { static_cast<void>(a.to_host()); }));
+    CHECK(refuses([&] { static_cast<void>(a.pointers()); }));
+    CHECK(refuses([&] { a.copy_from(std::vector<double>(9)); }));
+    CHECK(refuses([&] { info.check(); }));
+    doomed.reset();
+
+    // A context made inside the capture, on memory that the graph owns.
+    const myriad::Context inner(ctx.stream());
+    void* memory = nullptr;
+    REQUIRE(cudaMallocAsync(&memory, 9 * sizeof(double), inner.stream()) == cudaSuccess);
+    const BatchedView temporary(static_cast<double*>(memory), 1, 3, 3);
+    myriad::inverse(inner, a, temporary, info, backend());
+    myriad::copy(inner, temporary, a);
+    REQUIRE(cudaFreeAsync(memory, inner.stream()) == cudaSuccess);
+  });
+  CHECK(download(a)[0] == small_matrix());
+  graph.replay();
+  CHECK(is_close<double>(6.0 * download(a)[0], {{-2, 4, 1}, {2, 2, -1}, {2, -4, 2}}));
+}
+
+TEST_CASE_METHOD(OwnStream, "calls return while earlier work still runs, and see what it wrote", "[gpu][gate]") {
+  for (const int n : {3, 70, 130}) {
+    CAPTURE(n);
+    const auto late = upload<double>(ctx, {staircase(n, 4)});
+    BatchedMatrix<double> a(ctx, 1, n, n);
+    EveryCall<double> calls(ctx, n);
+    const auto enqueue = [&] {
+      myriad::copy(ctx, late, a);
+      calls.run();
+      return myriad::inverse(a, backend());
+    };
+    // CUDA may wait for the device when it first loads a kernel.
+    auto result = enqueue();
+    a.fill(0);
+    calls.refill(1);
+    const myriad::PendingFailures earlier = myriad::inverse(a, backend()).info.failures();
+    {
+      const Gate gate(ctx.stream());
+      result = enqueue();
+      CHECK(!result.info.failures().ready());
+      CHECK(earlier.get().count == 1);
+      CHECK(gate.is_closed());
+    }
+    CHECK(inverse_ratio(precision<double>, staircase(n, 4), download(result.inverse)[0]) < ratio_limit);
+    calls.check();
+  }
+}
+
+TEST_CASE("the pointer array is what cuBLAS takes", "[gpu]") {
+  auto a = upload<cdouble>({small_matrix(), small_matrix()});
+  Array<int> pivots(context(), 6);
+  Array<int> info(context(), 2);
+  cuDoubleComplex** const pointers = a.pointers();
+  REQUIRE(cublasZgetrfBatched(myriad::detail::vendor::Session(context()).blas(), 3, pointers, 3, pivots.data(),
+                              info.data(), 2) == CUBLAS_STATUS_SUCCESS);
+  Array<cdouble> det(context(), 2);
+  myriad::det_from_lu(context(), a, pivots, det);
+  CHECK(is_close(det.to_host()[1], -6));
+}
+
+}  // namespace
+}  // namespace test

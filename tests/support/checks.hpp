@@ -1,0 +1,73 @@
+// What most test files include.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "batches.hpp"
+#include "catch.hpp"
+#include "myriad/gpu/tuning.hpp"
+#include "path.hpp"
+#include "reference.hpp"
+
+namespace test {
+
+using myriad::Array;
+using myriad::BatchedMatrix;
+using myriad::BatchedView;
+using myriad::Index;
+using myriad::Layout;
+using myriad::Op;
+
+template <class T>
+BatchedMatrix<T> upload(const Matrices& matrices) {
+  return upload<T>(context(), matrices);
+}
+
+/// Both sides of every size at which the choice of kernel changes.
+template <class T>
+std::set<int> threshold_sizes() {
+  using Tuning = myriad::detail::gpu::Tuning<myriad::detail::Scalar<T>>;
+  std::set<int> sizes{1, 145};
+  const auto add = [&](const auto& table) {
+    for (const auto& row : table) sizes.insert({row.capacity, row.capacity + 1});
+  };
+  add(Tuning::factor);
+  add(Tuning::invert);
+  add(Tuning::staged);
+  add(Tuning::streaming);
+  return sizes;
+}
+
+/// One size for each kind of team: a thread, part of a warp, a warp, a block, and the general kernel.
+inline constexpr int size_classes[] = {3, 7, 13, 31, 70, 130};
+
+/// A small matrix that needs pivoting: det -6, pivots (3, 3, 3), and it takes (1, 2, 3) to (7, 3, 8).
+inline Dense small_matrix() { return {{0, 2, 1}, {1, 1, 0}, {2, 0, 2}}; }
+
+/// Whether two matrices agree to a few roundings of `T`.
+template <class T>
+bool is_close(const Dense& actual, const Dense& expected) {
+  return (actual - expected).norm() <= ratio_limit * eps<T> * expected.norm();
+}
+
+template <class T>
+bool is_close(T actual, Value expected) {
+  return is_close<T>(Dense(1, 1, Value(actual)), Dense(1, 1, expected));
+}
+
+/// The message of the `Exception` that `action` throws.
+template <class Exception = myriad::InvalidArgument, class Action>
+std::string thrown_by(Action action) {
+  try {
+    action();
+  } catch (const Exception& error) {
+    return error.what();
+  }
+  return "nothing was thrown";
+}
+
+inline bool contains(const std::string& text, const std::string& part) { return text.find(part) != std::string::npos; }
+
+}  // namespace test

@@ -1,0 +1,44 @@
+#define CATCH_CONFIG_RUNNER
+#include <cstdlib>
+#include <iostream>
+#include <string>
+
+#include "catch.hpp"
+#include "path.hpp"
+
+namespace test {
+namespace {
+
+bool path_has(const char* word) {
+  const char* const path = std::getenv("MYRIAD_TEST_PATH");
+  return std::string(path != nullptr ? path : "host").find(word) != std::string::npos;
+}
+
+}  // namespace
+
+myriad::Context new_context(myriad::Allocator allocator) {
+  if (path_has("host")) return myriad::Context::host(std::move(allocator));
+  return myriad::Context(nullptr, std::move(allocator));
+}
+
+const myriad::Context& context() {
+  static const myriad::Context shared = new_context();
+  return shared;
+}
+
+myriad::Backend backend() {
+  if (path_has("vendor")) return myriad::Backend::vendor;
+  return path_has("native") || is_emulated() ? myriad::Backend::native : myriad::Backend::automatic;
+}
+
+bool is_emulated() { return path_has("emulated"); }
+
+}  // namespace test
+
+int main(int argc, char** argv) try {
+  test::context();
+  return Catch::Session().run(argc, argv);
+} catch (const myriad::NoDevice& error) {
+  std::cout << "The GPU tests did not run: " << error.what() << '\n';
+  return 1;
+}

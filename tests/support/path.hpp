@@ -1,0 +1,24 @@
+// The code path under test, which MYRIAD_TEST_PATH names. Every test runs on every path.
+#pragma once
+
+#include <myriad/core/context.hpp>
+#include <myriad/core/options.hpp>
+
+namespace test {
+
+/// The context and the back end of this run.
+const myriad::Context& context();
+myriad::Backend backend();
+
+/// A context like `context()` that shares nothing with it.
+myriad::Context new_context(myriad::Allocator allocator = {});
+
+/// Whether the GPU is emulated, and large inputs are therefore slow.
+bool is_emulated();
+
+inline bool is_vendor() { return backend() == myriad::Backend::vendor; }
+
+/// cuBLAS's LU is wrong for singular and very small matrices, and chooses other pivots than LAPACK's.
+inline bool has_cublas_faults() { return is_vendor() && context().is_gpu(); }
+
+}  // namespace test
