@@ -20,7 +20,7 @@ bool points_at_itself(Owner&& owner) {
   return listed == expected;
 }
 
-TEST_EACH_TYPE("the pointer array follows its owner", "[owner]") {
+TEST_EACH_TYPE("the pointer array follows its owner", "[owner][kernels]") {
   BatchedMatrix<TestType> a(context(), 5, 3, 2);
   CHECK(points_at_itself(a));
   const auto slice = a.slice(1, 4).slice(1, 2);
@@ -117,7 +117,7 @@ TEST_CASE("printing shows rows as rows and abridges long batches", "[owner]") {
         "[0, 0]");
 }
 
-TEST_CASE("failures are counted, and the first is named", "[owner]") {
+TEST_CASE("failures are counted, and the first is named", "[owner][kernels]") {
   std::vector<int> values(10000, 0);
   myriad::Info info(context(), 10000);
   CHECK(info.failures().get().count == 0);

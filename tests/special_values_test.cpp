@@ -182,7 +182,7 @@ TEMPLATE_TEST_CASE("complex entries whose squares are out of range", "[special]"
 TEST_EACH_TYPE("a pivot list that getrf could not have written gives NaN", "[special]") {
   if (is_vendor()) return;
   for (const int n : size_classes) {
-    for (const int bad : {0, n + 1, -1000000, 1000000}) {
+    for (const int bad : {0, 1, n + 1, -1000000, 1000000}) {
       CAPTURE(n, bad);
       const auto lu = upload<TestType>({Dense::identity(n)});
       std::vector<int> swaps(static_cast<std::size_t>(n), n);

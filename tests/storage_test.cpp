@@ -4,25 +4,20 @@
 namespace test {
 namespace {
 
-constexpr unsigned trials = 40;
-
 struct Trial {
   Engine engine;
   int n, batch, nrhs;
   /// The batch of the read-only operand: 1 to broadcast it.
   int input_batch;
 
-  explicit Trial(unsigned seed)
+  Trial(unsigned seed, int size, bool many_right_sides)
       : engine(seed),
-        n(draw(engine, 1,
-               seed % 4 == 0   ? 140
-               : seed % 4 == 1 ? 40
-                               : 9)),
+        n(size),
         batch(draw(engine, 1,
                    n < 10   ? 70
                    : n < 40 ? 9
-                            : 3)),
-        nrhs(draw(engine, 1, seed % 3 == 0 ? n + 3 : 3)),
+                            : 2)),
+        nrhs(many_right_sides ? draw(engine, 2 + n / 2, n + 3) : draw(engine, 1, 1 + n / 16)),
         input_batch(draw(engine, 0, 4) == 0 ? 1 : batch) {}
 
   template <class T>
@@ -40,17 +35,32 @@ struct Trial {
   }
 };
 
+/// A random size from the range of each kernel, with few right-hand sides and with many: so every kernel runs.
+template <class T>
+std::vector<Trial> trials(unsigned first_seed) {
+  std::vector<Trial> made;
+  Engine engine(first_seed);
+  int smallest = 1;
+  for (const int largest : threshold_sizes<T>()) {
+    for (const bool many : {false, true}) {
+      if (largest == smallest && largest > 8) continue;  // the next range has the same kernels
+      made.emplace_back(first_seed + static_cast<unsigned>(made.size()), draw(engine, smallest, largest), many);
+    }
+    smallest = largest + 1;
+  }
+  return made;
+}
+
 /// myriad's own code gives the same bits for any storage; a vendor's need not.
 void check_same(const Matrices& actual, const Matrices& packed) {
   if (is_vendor()) return;
   for (std::size_t i = 0; i < actual.size(); ++i) CHECK(actual[i] == packed[i % packed.size()]);
 }
 
-TEST_EACH_TYPE("getrf, getrs and getri in any storage", "[storage]") {
+TEST_EACH_TYPE("getrf, getrs and getri in any storage", "[storage][kernels]") {
   constexpr Precision type = precision<TestType>;
-  for (unsigned seed = 0; seed < trials; ++seed) {
-    Trial t(seed);
-    CAPTURE(seed, t.n, t.batch, t.nrhs, t.input_batch);
+  for (Trial& t : trials<TestType>(0)) {
+    CAPTURE(t.n, t.batch, t.nrhs, t.input_batch);
     const Matrices a = t.random<TestType>(t.input_batch, t.n, t.n);
     const myriad::Lu packed(upload<TestType>(a), backend());
 
@@ -90,11 +100,10 @@ TEST_EACH_TYPE("getrf, getrs and getri in any storage", "[storage]") {
   }
 }
 
-TEST_EACH_TYPE("inverse, solve and slogdet in any storage", "[storage]") {
+TEST_EACH_TYPE("inverse, solve and slogdet in any storage", "[storage][kernels]") {
   constexpr Precision type = precision<TestType>;
-  for (unsigned seed = trials; seed < 2 * trials; ++seed) {
-    Trial t(seed);
-    CAPTURE(seed, t.n, t.batch, t.nrhs, t.input_batch);
+  for (Trial& t : trials<TestType>(1000)) {
+    CAPTURE(t.n, t.batch, t.nrhs, t.input_batch);
     const Matrices a = t.random<TestType>(t.input_batch, t.n, t.n);
     const auto packed = upload<TestType>(a);
     GuardedMatrices<TestType> input(a, t.engine);
@@ -133,10 +142,10 @@ TEST_EACH_TYPE("inverse, solve and slogdet in any storage", "[storage]") {
   }
 }
 
-TEST_EACH_TYPE("gemm and gemv in any storage", "[storage]") {
+TEST_EACH_TYPE("gemm and gemv in any storage", "[storage][kernels]") {
   constexpr Precision type = precision<TestType>;
-  for (unsigned seed = 0; seed < 4 * trials; ++seed) {
-    Trial t(seed);
+  for (unsigned seed = 0; seed < 160; ++seed) {
+    Trial t(seed, static_cast<int>(1 + seed * seed % (seed % 4 == 0 ? 139 : 19)), false);
     const bool vector = seed % 3 == 1;
     const int m = t.n;
     const int n = vector ? 1 : draw(t.engine, 1, 12);
@@ -170,10 +179,9 @@ TEST_EACH_TYPE("gemm and gemv in any storage", "[storage]") {
   }
 }
 
-TEST_EACH_TYPE("copies and fills in any storage", "[storage]") {
-  for (unsigned seed = 0; seed < trials; ++seed) {
-    Trial t(seed);
-    CAPTURE(seed, t.n, t.nrhs, t.batch);
+TEST_EACH_TYPE("copies and fills in any storage", "[storage][kernels]") {
+  for (Trial& t : trials<TestType>(0)) {
+    CAPTURE(t.n, t.nrhs, t.batch);
     const Matrices a = t.random<TestType>(t.batch, t.n, t.nrhs);
     Matrices transposes;
     for (const Dense& matrix : a) transposes.push_back(matrix.transposed());

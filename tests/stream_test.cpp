@@ -92,6 +92,8 @@ TEST_CASE_METHOD(OwnStream, "what cannot be captured throws, and the capture goe
     CHECK(refuses([&] { static_cast<void>(a.pointers()); }));
     CHECK(refuses([&] { a.copy_from(std::vector<double>(9)); }));
     CHECK(refuses([&] { info.check(); }));
+    std::vector<double> on_host(9);
+    CHECK(contains(thrown_by([&] { myriad::copy(ctx, a, BatchedView(on_host.data(), 1, 3, 3)); }), "of the host"));
     doomed.reset();
 
     // A context made inside the capture, on memory that the graph owns.

@@ -32,7 +32,7 @@ class Threads {
   static void sync_block() { meet(Call::sync_block); }
 
   [[nodiscard]] std::uint32_t shuffle(std::uint32_t word, int lane, int width) const {
-    return meet(Call::shuffle, word).at(static_cast<std::size_t>(index_ % 32 / width * width + lane));
+    return meet(Call::shuffle, word).at(static_cast<std::size_t>(index_ % 32 / width * width + lane % width));
   }
 
   [[nodiscard]] std::uint32_t shuffle_xor(std::uint32_t word, int mask) const {

@@ -27,9 +27,11 @@ inline constexpr double eps = std::numeric_limits<RealOf<T>>::epsilon() / 2;
 template <class T>
 T rounded(Value value) {
   if constexpr (is_complex<T>) {
-    return T(value);
+    return {rounded<RealOf<T>>(value.real()), rounded<RealOf<T>>(value.imag())};
   } else {
-    return static_cast<T>(value.real());
+    // GCC 12's vectoriser drops a conversion to float that is followed by one back to double.
+    const volatile T narrowed = static_cast<T>(value.real());
+    return narrowed;
   }
 }
 

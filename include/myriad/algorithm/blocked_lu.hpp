@@ -15,6 +15,19 @@ namespace myriad::detail {
 template <class S>
 inline constexpr int panel_width = is_complex<S> ? 8 : 16;
 
+/// A loop of at most a panel's width, unrolled so that it can index registers.
+template <class S, class Body>
+MYRIAD_INLINE void for_each_in_panel(int count, Body body) {
+#ifdef __CUDA_ARCH__
+  MYRIAD_UNROLL
+  for (int i = 0; i < panel_width<S>; ++i) {
+    if (i < count) body(i);
+  }
+#else
+  for (int i = 0; i < count; ++i) body(i);
+#endif
+}
+
 struct PivotCandidate {
   std::uint64_t magnitude;
   Index row;
@@ -74,9 +87,13 @@ MYRIAD_INLINE void factor_panel(const Team& team, PivotSearch<Team::groups>& sea
 
     const Divisor<S> pivot(a(k, k));
     for (int i = k + 1 + team.rank(); i < n; i += Team::size) {
+      // All loads come before the first store, so that they overlap.
+      S row[panel_width<S>];
       const S multiplier = pivot.divide(a(i, k));
+      for_each_in_panel<S>(last - k - 1,
+                           [&](int j) { row[j] = subtract_product(a(i, k + 1 + j), multiplier, a(k, k + 1 + j)); });
+      for_each_in_panel<S>(last - k - 1, [&](int j) { a(i, k + 1 + j) = row[j]; });
       a(i, k) = multiplier;
-      for (int j = k + 1; j < last; ++j) a(i, j) = subtract_product(a(i, j), multiplier, a(k, j));
     }
     team.sync();
   }
@@ -89,15 +106,13 @@ MYRIAD_INLINE void substitute_panel(const Team& team, int rows, int width, Facto
                                     int cols) {
   for (Index j = team.rank(); j < cols; j += Team::size) {
     S x[panel_width<S>];
-    MYRIAD_UNROLL
-    for (int i = 0; i < panel_width<S>; ++i) {
-      if (i >= width) break;
-      x[i] = b(i, j);
+    for_each_in_panel<S>(width, [&](int i) { x[i] = b(i, j); });
+    for_each_in_panel<S>(width, [&](int i) {
       MYRIAD_UNROLL
       for (int k = 0; k < i; ++k) x[i] = subtract_product(x[i], t(i, k), x[k]);
       if (!unit_diagonal) x[i] = Divisor<S>(t(i, i)).divide(x[i]);
-      b(i, j) = x[i];
-    }
+    });
+    for_each_in_panel<S>(width, [&](int i) { b(i, j) = x[i]; });
   }
   team.sync();
   if (rows > width) update(team, rows - width, cols, width, t.from(width, 0), {b.as_const()}, b.from(width, 0));

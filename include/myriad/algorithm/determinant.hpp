@@ -10,10 +10,14 @@
 
 namespace myriad::detail {
 
+/// Whether getrf could have written this pivot index at step k.
+MYRIAD_INLINE bool is_valid_pivot(int pivot, int k, int n) { return pivot > k && pivot <= n; }
+
 /// LAPACK's info: the 1-based index of the first zero among `pivot(0) ... pivot(n - 1)`, or 0. Every lane gets it.
 template <class Team, class Pivot>
 MYRIAD_INLINE int first_zero_pivot(const Team& team, int n, Pivot pivot) {
   int from_end = 0;
+  MYRIAD_UNROLL_BY(1)
   for (int k = team.lane(); k < n; k += Team::lanes) {
     if (is_zero(pivot(k))) from_end = larger(from_end, n - k);
   }
@@ -22,7 +26,7 @@ MYRIAD_INLINE int first_zero_pivot(const Team& team, int n, Pivot pivot) {
 }
 
 template <class S>
-MYRIAD_INLINE void write_determinant(const Report<S>& report, Index index, Scaled<Wide<S>> det) {
+MYRIAD_OUT_OF_LINE void write_determinant(Report<S> report, Index index, Scaled<Wide<S>> det) {
   const bool zero = is_zero(det.mantissa);
   if (report.det != nullptr) report.det[index] = zero ? S{} : narrow<S>(det.value());
   if (report.sign == nullptr) return;
@@ -52,6 +56,7 @@ MYRIAD_INLINE void write_report(const Team& team, const Report<S>& report, Index
 
   using Product = Scaled<Wide<S>>;
   Product det{from_real<Wide<S>>(1), 0};
+  MYRIAD_UNROLL_BY(1)
   for (int k = team.lane(); k < n; k += Team::lanes) {
     const Wide<S> factor = widen(pivot(k));
     det = det.times(Product::split(swapped(k) ? negate(factor) : factor));

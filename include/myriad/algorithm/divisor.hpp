@@ -11,7 +11,7 @@ namespace myriad::detail {
 
 /// x / pivot for any pivot. A zero pivot leaves x as it is, as in LAPACK's factorisation.
 template <class S>
-MYRIAD_COLD S divide_carefully(S x, S pivot) {
+MYRIAD_OUT_OF_LINE S divide_carefully(S x, S pivot) {
   if (is_zero(pivot)) return x;
   if constexpr (is_complex<S>) {
     const auto top = Scaled<Wide<S>>::split(widen(x));

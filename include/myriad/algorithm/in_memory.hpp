@@ -90,7 +90,7 @@ class InMemory {
     // After a zero pivot a vendor's factors hold anything, and must not turn a determinant of 0 into NaN.
     const auto pivot = [&](int k) {
       if (known > 0 && k + 1 >= known) return S{};
-      return pivots[k] >= 1 && pivots[k] <= job.n ? lu(k, k) : not_a_number<S>();
+      return is_valid_pivot(pivots[k], k, job.n) ? lu(k, k) : not_a_number<S>();
     };
     const int info = first_zero_pivot(team_, job.n, pivot);
     write_report(team_, job.report, index, true, job.n, info, pivot, [&](int k) { return pivots[k] != k + 1; });
@@ -144,7 +144,7 @@ class InMemory {
   [[nodiscard]] MYRIAD_INLINE bool has_valid_pivots(const FactoredJob<S>& job, Index index) const {
     int invalid = 0;
     for (int k = team_.lane(); k < job.n; k += Team::lanes) {
-      if (job.pivots[index][k] < 1 || job.pivots[index][k] > job.n) invalid = 1;
+      if (!is_valid_pivot(job.pivots[index][k], k, job.n)) invalid = 1;
     }
     return team_.max_in_group(invalid) == 0;
   }

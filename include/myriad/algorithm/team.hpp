@@ -64,11 +64,14 @@ class Team {
 
   /// The value that a lane of this group holds.
   template <class Value>
-  [[nodiscard]] MYRIAD_INLINE Value broadcast(Value value, [[maybe_unused]] int from_lane) const {
-    if constexpr (Lanes > 1) {
-      value = by_words(value, [&](std::uint32_t word) { return threads_.shuffle(word, from_lane, Lanes); });
-    }
-    return value;
+  [[nodiscard]] MYRIAD_INLINE Value broadcast(Value value, int from_lane) const {
+    return shuffle<Lanes>(value, from_lane);
+  }
+
+  /// The value that a member of the team in this warp holds.
+  template <class Value>
+  [[nodiscard]] MYRIAD_INLINE Value from_rank(Value value, int source) const {
+    return shuffle<smaller(size, warp_size)>(value, source);
   }
 
   /// The value of the lane whose number differs from this one's in the bits of `mask`.
@@ -95,6 +98,15 @@ class Team {
     } else {
       MYRIAD_UNROLL
       for (int mask = 1; mask < Width; mask *= 2) value = larger(value, exchange(value, mask));
+    }
+    return value;
+  }
+
+  /// `source` counts modulo `Width`.
+  template <int Width, class Value>
+  [[nodiscard]] MYRIAD_INLINE Value shuffle(Value value, [[maybe_unused]] int source) const {
+    if constexpr (Width > 1) {
+      value = by_words(value, [&](std::uint32_t word) { return threads_.shuffle(word, source, Width); });
     }
     return value;
   }

@@ -14,6 +14,7 @@ struct TileShape {
   static constexpr int capacity = Capacity;
   static constexpr int lanes = Lanes;
   static constexpr int groups = Groups;
+  static constexpr int team_size = Lanes * Groups;
   /// What one lane holds.
   static constexpr int rows = divide_up(Capacity, Lanes);
   static constexpr int cols = divide_up(Capacity, Groups);

@@ -145,6 +145,7 @@ class ArgumentChecks {
       if (found.type == cudaMemoryTypeDevice) device = found.device;
     }
     if (device != context_.device()) {
+      if (context_.is_gpu() && is_allocated_by_capture(context_.stream(), argument.view.address)) return;
       fail(call_, ": ", argument.name, " is in the memory of ", place(device), ", but the context runs on ",
            place(context_.device()));
     }

@@ -5,10 +5,10 @@
 
 #ifdef __CUDACC__
 #define MYRIAD_INLINE __host__ __device__ __forceinline__
-#define MYRIAD_COLD __host__ __device__ inline __attribute__((noinline))
+#define MYRIAD_OUT_OF_LINE __host__ __device__ inline __attribute__((noinline))
 #else
 #define MYRIAD_INLINE inline __attribute__((always_inline))
-#define MYRIAD_COLD inline __attribute__((noinline))
+#define MYRIAD_OUT_OF_LINE inline __attribute__((noinline))
 #endif
 
 #ifdef __CUDA_ARCH__

@@ -3,9 +3,12 @@
 
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <type_traits>
+#include <vector>
 
 #include "error.hpp"
 
@@ -28,6 +31,27 @@ inline bool has_gpu() noexcept {
 inline bool is_capturing(cudaStream_t stream) noexcept {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
   return succeeded(cudaStreamIsCapturing(stream, &status)) && status != cudaStreamCaptureStatusNone;
+}
+
+/// Whether the capture in progress on a stream has allocated this address. Until the graph runs, the runtime takes
+/// such memory for the host's.
+inline bool is_allocated_by_capture(cudaStream_t stream, const void* address) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  cudaGraph_t graph = nullptr;
+  if (!succeeded(cudaStreamGetCaptureInfo(stream, &status, nullptr, &graph)) || graph == nullptr) return false;
+  std::size_t count = 0;
+  check_cuda(cudaGraphGetNodes(graph, nullptr, &count), "reading a graph");
+  if (count == 0) return false;
+  std::vector<cudaGraphNode_t> nodes(count);
+  check_cuda(cudaGraphGetNodes(graph, nodes.data(), &count), "reading a graph");
+  return std::any_of(nodes.rbegin(), nodes.rend(), [address](cudaGraphNode_t node) {
+    cudaGraphNodeType type{};
+    cudaMemAllocNodeParams allocation{};
+    return succeeded(cudaGraphNodeGetType(node, &type)) && type == cudaGraphNodeTypeMemAlloc &&
+           succeeded(cudaGraphMemAllocNodeGetParams(node, &allocation)) &&
+           reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(allocation.dptr) <
+               allocation.bytesize;
+  });
 }
 
 inline int device_attribute(cudaDeviceAttr attribute, int device) {

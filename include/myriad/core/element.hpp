@@ -40,10 +40,14 @@ struct ComplexTraits {
   using Cuda = std::conditional_t<std::is_same_v<R, float>, float2, double2>;
 };
 
+template <class T, class = void>
+struct HasImag : std::false_type {};
+template <class T>
+struct HasImag<T, decltype(static_cast<void>(std::declval<const T&>().imag()))> : std::true_type {};
+
 // Recognises std::, cuda::std:: and thrust::complex by shape: the last two are slow to include.
 template <template <class> class C, class R>
-struct ElementTraits<C<R>, std::enable_if_t<is_real<R> && sizeof(C<R>) == 2 * sizeof(R),
-                                            std::void_t<decltype(std::declval<const C<R>&>().imag())>>>
+struct ElementTraits<C<R>, std::enable_if_t<is_real<R> && HasImag<C<R>>::value && sizeof(C<R>) == 2 * sizeof(R)>>
     : ComplexTraits<R> {};
 
 template <class R>

@@ -20,7 +20,7 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
   static constexpr int teams = Stage<S, Shape>::teams;
 
   struct Shared {
-    TileExchange<S, Shape> exchange[teams];
+    ExchangeFor<S, Shape> exchange[teams];
     Stage<S, Shape> stage;
     std::uint8_t swapped_from[teams][Shape::capacity];
   };
@@ -51,10 +51,10 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
     MYRIAD_UNROLL
     for (int i = 0; i < Shape::rows; ++i) {
       if (team.group() != 0 || io.row(i) >= n) continue;
-      const int step = RowTag::position(tile.tag[i]);
+      const int step = tile.order.step(i);
       io.row_of(step) = static_cast<std::uint8_t>(io.row(i));
       io.col_of(io.row(i)) = static_cast<std::uint8_t>(inverts ? tile.column_after_inversion(step) : io.row(i));
-      swapped_from[step] = static_cast<std::uint8_t>(RowTag::swapped_from(tile.tag[i]));
+      swapped_from[step] = static_cast<std::uint8_t>(tile.order.swapped_from(i));
     }
     team.sync();
     const auto pivot = [&](int k) { return pivots[k]; };
@@ -63,7 +63,7 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
     if constexpr (inverts) {
       MYRIAD_UNROLL
       for (int i = 0; i < Shape::rows; ++i) {
-        const S divisor = info == 0 ? pivots[smaller(RowTag::position(tile.tag[i]), n - 1)] : not_a_number<S>();
+        const S divisor = info == 0 ? pivots[tile.order.step(i)] : not_a_number<S>();
         divide_into_stage(Divisor<S>(divisor), tile.a[i], [&](int j) -> S& { return io.staged(io.row(i), io.col(j)); });
       }
       io.store(job.inverse);
@@ -71,6 +71,7 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
       solve(team, io, work, n);
     } else if (job.factors) {
       io.store(job.factors);
+      MYRIAD_UNROLL_BY(1)
       for (int k = team.rank(); work.live && k < n; k += Eliminators::size) {
         job.pivots[work.index * n + k] = swapped_from[k] + 1;
       }

@@ -13,7 +13,7 @@ namespace myriad::detail::gpu {
 
 /// What the kernels on tiles have in common. Their parameter `N` is the job's size, if that is known at compile time.
 template <class Shape, int MinBlocks>
-struct TileKernel : Packing<Shape::lanes * Shape::groups> {
+struct TileKernel : Packing<Shape::team_size> {
   static constexpr int min_blocks = MinBlocks;
 };
 
@@ -64,7 +64,7 @@ struct StreamingGetrsKernel : TileKernel<Shape, MinBlocks> {
     const Assignment<Group::size> work(threads.index(), block, items());
     if (work.warp_is_idle()) return;
     const int n = N == any_size ? job.n : N;
-    const Index matrix = job.nrhs == 1 ? work.index : work.index / job.nrhs;
+    const Index matrix = matrix_of(work.index, job.nrhs);
 
     int source[Shape::rows];
     const bool valid = trace_swaps(team, n, job.pivots[matrix], source);
@@ -103,11 +103,10 @@ struct StagedSubstitutionKernel : TileKernel<Shape, MinBlocks> {
     const Assignment<Solvers::size> work(threads.index(), block, items());
     if (work.warp_is_idle()) return;
     const int n = N == any_size ? job.n : N;
-    const auto matrix_of = [count = tiles()](Index item) { return count == 1 ? item : item / count; };
-    const Index matrix = matrix_of(work.index);
+    const Index matrix = matrix_of(work.index, tiles());
 
     const TileIo<S, Shape, Solvers> io(team, stage, work, n);
-    io.load_to_stage(job.a, matrix_of);
+    io.load_to_stage(job.a, tiles());
     int source[Shape::rows];
     const bool valid = trace_swaps(team, n, job.pivots[matrix], source);
     Op op = Op::none;

@@ -13,7 +13,7 @@ namespace myriad::detail::gpu {
 /// How teams of a given size are packed into blocks.
 template <int TeamSize>
 struct Packing {
-  static constexpr int block_size = TeamSize > warp_size ? TeamSize : 2 * warp_size;
+  static constexpr int block_size = TeamSize > warp_size ? TeamSize : (TeamSize <= 2 ? 4 : 2) * warp_size;
   static constexpr int teams_per_block = block_size / TeamSize;
   static constexpr int teams_per_warp = larger(1, warp_size / TeamSize);
 
@@ -43,10 +43,13 @@ struct Assignment {
   [[nodiscard]] MYRIAD_INLINE bool warp_is_idle() const { return first_in_warp >= count; }
 };
 
+/// The matrix that an item of work belongs to, if each has `items_each`.
+MYRIAD_INLINE Index matrix_of(Index item, int items_each) { return items_each == 1 ? item : item / items_each; }
+
 /// A column-major square for each team of a block, and where in it each row and column of the result lies.
 template <class S, class Shape>
 struct Stage {
-  static constexpr int team_size = Shape::lanes * Shape::groups;
+  static constexpr int team_size = Shape::team_size;
   static constexpr int teams = Packing<team_size>::teams_per_block;
   static constexpr int side = larger(Shape::rows * Shape::lanes, Shape::cols* Shape::groups);
   // The padding spreads rows, and the teams of a warp, over the banks.
@@ -62,7 +65,7 @@ template <class S, class Shape, class Team>
 class TileIo {
   static constexpr int ld = Stage<S, Shape>::ld;
   /// Fewer lanes than this cannot fill a memory sector, so a warp moves all its teams' matrices together.
-  static constexpr bool by_warp = Shape::lanes * sizeof(S) < 32 && Team::size < warp_size;
+  static constexpr bool by_warp = Shape::lanes < 4 && Shape::lanes * sizeof(S) < 32;
 
  public:
   using Tile = S[Shape::rows][Shape::cols];
@@ -79,24 +82,25 @@ class TileIo {
   /// Into registers, padded with zeros.
   MYRIAD_INLINE void load(const Batch<const S>& from, Tile& tile) const {
     if constexpr (by_warp) {
-      stage_by_warp(from, [](Index item) { return item; });
+      stage_by_warp(from, 1);
     } else {
       load_as_stored(from, work_.index, tile);
       if (!from.row_major) return;
       stage(tile, true);
       team_.sync();
     }
-    for_each([&](int i, int j) { tile[i][j] = row(i) < n_ && col(j) < n_ ? staged(row(i), col(j)) : S{}; });
+    // A square tile has staged its own padding.
+    constexpr bool padded = !by_warp && Shape::rows * Shape::lanes == Shape::cols * Shape::groups;
+    for_each([&](int i, int j) { tile[i][j] = padded || (row(i) < n_ && col(j) < n_) ? staged(row(i), col(j)) : S{}; });
   }
 
-  /// Into the stage, visible to the team. `matrix_of` maps an item of work to its matrix.
-  template <class MatrixOf>
-  MYRIAD_INLINE void load_to_stage(const Batch<const S>& from, MatrixOf matrix_of) const {
+  /// Into the stage, visible to the team.
+  MYRIAD_INLINE void load_to_stage(const Batch<const S>& from, int items_each) const {
     if constexpr (by_warp) {
-      stage_by_warp(from, matrix_of);
+      stage_by_warp(from, items_each);
     } else {
       Tile tile;
-      load_as_stored(from, matrix_of(work_.index), tile);
+      load_as_stored(from, matrix_of(work_.index, items_each), tile);
       if (from.row_major) {
         stage(tile, true);
       } else {
@@ -118,10 +122,8 @@ class TileIo {
     const auto& outer_of = to.row_major ? stage_.row_of : stage_.col_of;
     if constexpr (by_warp) {
       team_.threads().sync_warp();
-      for_each_in_warp([&](int slot, Index item, int inner, int outer) {
-        if (item >= work_.count) return;
-        to.origin(item)[inner + outer * to.ld] =
-            stage_.at[slot][inner_of[slot][inner] * inner_step + outer_of[slot][outer] * outer_step];
+      for_each_in_warp<false>(to, 1, [&](int slot, int inner, int outer, S& element) {
+        element = stage_.at[slot][inner_of[slot][inner] * inner_step + outer_of[slot][outer] * outer_step];
       });
     } else {
       team_.sync();
@@ -132,7 +134,7 @@ class TileIo {
         from[i] = &stage_.at[work_.slot][inner_of[work_.slot][smaller(row(i), n_ - 1)] * inner_step];
       }
       S* const origin = to.origin(work_.index) + team_.lane();
-      MYRIAD_UNROLL_BY(4)
+      MYRIAD_UNROLL_BY(Shape::rows > 2 ? 2 : 4)
       for (int outer = team_.group(); outer < n_; outer += Shape::groups) {
         const int offset = outer_of[work_.slot][outer] * outer_step;
         S* const line = origin + outer * to.ld;
@@ -162,30 +164,43 @@ class TileIo {
         [&](int i, int j) { tile[i][j] = row(i) < n_ && col(j) < n_ ? (origin + j * step)[i * Shape::lanes] : S{}; });
   }
 
-  template <class MatrixOf>
-  MYRIAD_INLINE void stage_by_warp(const Batch<const S>& from, MatrixOf matrix_of) const {
-    for_each_in_warp([&](int slot, Index item, int inner, int outer) {
-      stage_.at[slot][from.row_major ? outer + inner * ld : inner + outer * ld] =
-          from.origin(matrix_of(smaller(item, work_.count - 1)))[inner + outer * from.ld];
+  MYRIAD_INLINE void stage_by_warp(const Batch<const S>& from, int items_each) const {
+    const int inner_step = from.row_major ? ld : 1;
+    const int outer_step = from.row_major ? 1 : ld;
+    for_each_in_warp<true>(from, items_each, [&](int slot, int inner, int outer, const S& element) {
+      stage_.at[slot][inner * inner_step + outer * outer_step] = element;
     });
     team_.threads().sync_warp();
   }
 
   /// Deals the elements of the warp's matrices to its lanes in storage order.
-  template <class Visit>
-  MYRIAD_INLINE void for_each_in_warp(Visit visit) const {
-    constexpr unsigned side = Shape::capacity;
-    constexpr unsigned elements = side * side * Packing<Team::size>::teams_per_warp;
+  template <bool IdleTeamsToo, class Element, class Visit>
+  MYRIAD_INLINE void for_each_in_warp(const Batch<Element>& matrices, int items_each, Visit visit) const {
+    constexpr int side = Shape::capacity;
+    constexpr int teams = Packing<Team::size>::teams_per_warp;
+    constexpr unsigned elements = side * side * teams;
     const unsigned lane = static_cast<unsigned>(team_.threads().index()) % warp_size;
-    MYRIAD_UNROLL_BY(8)
-    for (unsigned first = 0; first < elements; first += warp_size) {
-      const unsigned element = first + lane;
-      const auto team = static_cast<int>(element / (side * side));
-      const auto inner = static_cast<int>(element % side);
-      const auto outer = static_cast<int>(element / side % side);
-      if (element < elements && inner < n_ && outer < n_) {
-        visit(work_.first_slot_in_warp + team, work_.first_in_warp + team, inner, outer);
+    const auto team_of = [](unsigned element) { return static_cast<int>(element / (side * side)); };
+    const auto inner_of = [](unsigned element) { return static_cast<int>(element % side); };
+    const auto outer_of = [](unsigned element) { return static_cast<int>(element / side % side); };
+
+    if (n_ == side && matrices.ld == side && matrices.stride == side * side && matrices.pointers == nullptr &&
+        items_each == 1 && work_.first_in_warp + teams <= work_.count) {
+      Element* const packed = matrices.origin(work_.first_in_warp) + lane;
+      MYRIAD_UNROLL
+      for (unsigned first = 0; first < elements; first += warp_size) {
+        const unsigned at = first + lane;
+        if (at < elements) visit(work_.first_slot_in_warp + team_of(at), inner_of(at), outer_of(at), packed[first]);
       }
+      return;
+    }
+    MYRIAD_UNROLL_BY(1)
+    for (unsigned at = lane; at < elements; at += warp_size) {
+      const Index item = work_.first_in_warp + team_of(at);
+      if (inner_of(at) >= n_ || outer_of(at) >= n_ || (!IdleTeamsToo && item >= work_.count)) continue;
+      Element* const origin = matrices.origin(matrix_of(smaller(item, work_.count - 1), items_each));
+      visit(work_.first_slot_in_warp + team_of(at), inner_of(at), outer_of(at),
+            origin[inner_of(at) + outer_of(at) * matrices.ld]);
     }
   }
 

@@ -1,0 +1,65 @@
+// For tune.py: times one kernel on a full card.
+#pragma once
+
+#include <algorithm>
+#include <cstdio>
+#include <myriad/core/array.hpp>
+#include <myriad/gpu/run.cuh>
+
+#include "card.hpp"
+
+namespace benchmark {
+
+/// Room for any job's operands. The kernels' speed does not depend on the input being real factors.
+struct Arena {
+  static constexpr myriad::Index bytes = myriad::Index{512} << 20U;
+  static constexpr myriad::Index largest_batch = 4194304;
+
+  myriad::Context gpu;
+  myriad::Array<std::byte> input{gpu, bytes}, output{gpu, bytes};
+  myriad::Array<int> pivots{gpu, bytes / 4}, info{gpu, largest_batch};
+
+  static Arena& shared() {
+    static Arena arena;
+    return arena;
+  }
+};
+
+/// Prints the number and the microseconds, unless the card lacks the shared memory.
+template <class Kernel>
+void time_kernel(int number, int n) {
+  using namespace myriad::detail;
+  using S = typename Kernel::S;
+  using Job = decltype(Kernel::job);
+  Arena& arena = Arena::shared();
+  if (sizeof(typename Kernel::Shared) > arena.gpu.state().shared_memory_limit) return;
+  auto* const input = reinterpret_cast<S*>(arena.input.data());
+  auto* const output = reinterpret_cast<S*>(arena.output.data());
+  fill_random(reinterpret_cast<Real<S>*>(input), Arena::bytes / sizeof(Real<S>), 1);
+
+  Job job{};
+  job.batch = std::min(Arena::bytes / (n * n * myriad::Index{sizeof(S)}), Arena::largest_batch);
+  job.n = n;
+  job.a = Batch<const S>::packed(input, n, n);
+  job.report.info = arena.info.data();
+  if constexpr (std::is_same_v<Job, FactorJob<S>>) {
+    job.factors = Batch<S>::packed(output, n, n);
+    job.pivots = arena.pivots.data();
+  } else if constexpr (std::is_same_v<Job, GetrsJob<S>>) {
+    job.nrhs = 1;
+    job.x = Batch<S>::packed(output, n, 1);
+    job.b = job.x.as_const();
+  } else {
+    job.inverse = Batch<S>::packed(output, n, n);
+  }
+  if constexpr (std::is_base_of_v<FactoredJob<S>, Job>) {
+    // These pivots are out of range, which costs the same as any others.
+    set_bytes(arena.gpu, arena.pivots.data(), 1, static_cast<std::size_t>(job.batch * n) * sizeof(int));
+    job.pivots = {arena.pivots.data(), n};
+  }
+  const Kernel kernel{{}, job};
+  const Timing timing = measure([] {}, [&] { gpu::launch(arena.gpu, kernel, kernel.blocks(kernel.items())); });
+  std::printf("%d %.1f\n", number, timing.microseconds);
+}
+
+}  // namespace benchmark

@@ -1,0 +1,173 @@
+#!/usr/bin/env python3
+"""Times candidate launch shapes on this machine's GPU, and rewrites include/myriad/gpu/tuning.hpp with the fastest."""
+
+import argparse
+import itertools
+import math
+import os
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parent.parent
+TABLE = ROOT / "include/myriad/gpu/tuning.hpp"
+WARP = 32
+REGISTER_FILE = 65536
+SHARED_BYTES = 227 * 1024
+
+
+class Scalar(NamedTuple):
+    name: str
+    words: int
+    issue_slots: int  # of one multiply-add
+
+
+SCALARS = {
+    "s": Scalar("float", 1, 1),
+    "d": Scalar("double", 2, 2),
+    "c": Scalar("Complex<float>", 2, 4),
+    "z": Scalar("Complex<double>", 4, 8),
+}
+KERNELS = {
+    "factor": ("EliminationKernel", "FactorJob"),
+    "invert": ("EliminationKernel", "InverseJob"),
+    "staged": ("StagedSubstitutionKernel", "GetriJob"),
+    "streaming": ("StreamingGetrsKernel", "GetrsJob"),
+}
+
+
+class Slot(NamedTuple):
+    """A row of the table. Which capacities there are is a choice between speed and compile time, made in the table."""
+
+    scalar: Scalar
+    family: str
+    capacity: int
+    exact: bool
+
+
+class Shape(NamedTuple):
+    lanes: int
+    groups: int
+    min_blocks: int
+
+
+def table_pattern(scalar: Scalar, family: str) -> re.Pattern[str]:
+    return re.compile(rf"(struct Tuning<{scalar.name}> .*?{family}\[\] = \{{)(.*?)(\}};)", re.DOTALL)
+
+
+def read_rows(text: str, scalar: Scalar, family: str) -> dict[Slot, Shape]:
+    match = table_pattern(scalar, family).search(text)
+    assert match, f"no {family} table for {scalar.name}"
+    rows = {}
+    previous = 0
+    for row in re.findall(r"\{(\d+), (\d+), (\d+), (\d+)\}", match[2]):
+        capacity, *shape = map(int, row)
+        rows[Slot(scalar, family, capacity, capacity == previous + 1)] = Shape(*shape)
+        previous = capacity
+    return rows
+
+
+def block_size(team: int) -> int:
+    return team if team > WARP else (4 if team <= 2 else 2) * WARP
+
+
+def tile_candidates(slot: Slot, count: int) -> list[Shape]:
+    """The shapes that a rough count of instructions and latency favours, each with two limits on registers."""
+    n, words = slot.capacity, slot.scalar.words
+    ranked = []
+    for lanes, groups in itertools.product([1, 2, 4, 8, 16, 32], range(1, 33)):
+        team, rows, cols = lanes * groups, math.ceil(n / lanes), math.ceil(n / groups)
+        if (team % WARP and WARP % team) or team > 512 or rows > 6 or (lanes < 4 and groups > 1):
+            continue
+        if max(rows * lanes, cols * groups) > 1.34 * n or (lanes < 8 and team > WARP):
+            continue
+        block = block_size(team)
+        registers = rows * cols * words + 28 + rows * (3 + words) + 2 * words
+        by_memory = SHARED_BYTES // (block // team * (max(rows * lanes, cols * groups) + 1) ** 2 * 4 * words + 2048)
+        by_registers = REGISTER_FILE // WARP // 4 // (math.ceil(registers / 8) * 8) * 4 // (block // WARP)
+        blocks = min(by_registers, by_memory, 32, 2048 // block)
+        if registers > 255 or blocks == 0:
+            continue
+        selects = rows if team < WARP and slot.family != "staged" else 1
+        update = rows * cols * slot.scalar.issue_slots + cols * words * (selects + 1)
+        throughput = (update + 30 + 10 * rows) * team / WARP / 4
+        latency = (450 + update) / (blocks * block / team)
+        limits = {blocks, max(1, blocks * 4 // 5)}
+        ranked.append((math.hypot(throughput, latency), [Shape(lanes, groups, limit) for limit in limits]))
+    return [shape for _, shapes in sorted(ranked)[:count] for shape in shapes]
+
+
+def streaming_candidates(slot: Slot) -> list[Shape]:
+    widths = [lanes for lanes in [2, 4, 8, 16, 32] if slot.capacity / 8 <= lanes < 2 * slot.capacity]
+    return [Shape(lanes, 1, blocks) for lanes in widths[-3:] for blocks in [8, 16]]
+
+
+def source_line(number: int, slot: Slot, shape: Shape) -> str:
+    kernel, job = KERNELS[slot.family]
+    tile = f"TileShape<{slot.capacity}, {shape.lanes}, {shape.groups}>"
+    size = slot.capacity if slot.exact else 0
+    return f"  time_kernel<{kernel}<{job}<{slot.scalar.name}>, {tile}, {size}, {shape.min_blocks}>>({number}, {slot.capacity});"
+
+
+def time_candidates(candidates: list[tuple[Slot, Shape]], directory: Path) -> dict[int, float]:
+    directory.mkdir(parents=True, exist_ok=True)
+    nvcc = ["nvcc", "-std=c++17", "-arch=native", f"-I{ROOT}/include", f"-I{ROOT}/benchmarks"]
+    workers = os.cpu_count() or 1
+    lines = [source_line(number, *candidate) for number, candidate in enumerate(candidates)]
+    parts = range(2 * workers)
+    sources = {f"part_{part}": "\n".join(lines[part :: len(parts)]) for part in parts}
+    for name, body in sources.items():
+        head = '#include "time_kernel.cuh"\nusing namespace myriad::detail;\nusing namespace gpu;\n'
+        (directory / f"{name}.cu").write_text(f"{head}void {name}() {{\nusing benchmark::time_kernel;\n{body}\n}}\n")
+    calls = "".join(f"void {name}(); {name}();\n" for name in sources)
+    (directory / "main.cu").write_text(f"int main() {{\n{calls}}}\n")
+
+    def run(*arguments: str | Path) -> None:
+        subprocess.run([*nvcc, *arguments], cwd=directory, check=True)
+
+    files = [ROOT / "benchmarks/card.cu", *(directory / f"{name}.cu" for name in [*sources, "main"])]
+    with ThreadPoolExecutor(workers) as pool:
+        list(pool.map(lambda file: run("-c", file), files))
+    run(*(f"{file.stem}.o" for file in files), "-lcublas", "-o", "tune")
+    output = subprocess.run([directory / "tune"], check=True, stdout=subprocess.PIPE, text=True).stdout
+    return {int(number): float(time) for number, time in map(str.split, output.splitlines())}
+
+
+def write_rows(text: str, scalar: Scalar, family: str, rows: dict[Slot, Shape]) -> str:
+    cells = [f"{{{slot.capacity}, {shape.lanes}, {shape.groups}, {shape.min_blocks}}}," for slot, shape in rows.items()]
+    body = "".join("\n      " + " ".join(cells[first : first + 6]) for first in range(0, len(cells), 6))
+    return table_pattern(scalar, family).sub(lambda match: f"{match[1]}{body}\n  {match[3]}", text, count=1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--types", nargs="+", choices=SCALARS, default=list(SCALARS))
+    parser.add_argument("--families", nargs="+", choices=KERNELS, default=list(KERNELS))
+    parser.add_argument("--shapes", type=int, default=4, help="how many shapes to try for each row")
+    args = parser.parse_args()
+
+    text = TABLE.read_text()
+    tables = {(SCALARS[t], f): read_rows(text, SCALARS[t], f) for t in args.types for f in args.families}
+    candidates = []
+    for rows in tables.values():
+        for slot, current in rows.items():
+            others = streaming_candidates(slot) if slot.family == "streaming" else tile_candidates(slot, args.shapes)
+            candidates += [(slot, shape) for shape in sorted({current, *others})]
+    print(f"building and timing {len(candidates)} kernels", flush=True)
+    times = time_candidates(candidates, ROOT / "build/tune")
+
+    for (scalar, family), rows in tables.items():
+        for slot in rows:
+            tried = sorted((time, candidates[i][1]) for i, time in times.items() if candidates[i][0] == slot)
+            if tried:
+                rows[slot] = tried[0][1]
+            listed = (f"{shape.lanes}x{shape.groups}/{shape.min_blocks}: {time:.0f}" for time, shape in tried)
+            print(scalar.name, family, slot.capacity, *listed)
+        text = write_rows(text, scalar, family, rows)
+    TABLE.write_text(text)
+
+
+if __name__ == "__main__":
+    main()

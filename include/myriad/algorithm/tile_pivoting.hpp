@@ -1,0 +1,129 @@
+// LAPACK's choice of pivots and its swap list, for rows that stay in their registers.
+#pragma once
+
+#include <climits>
+
+#include "../core/config.hpp"
+#include "arithmetic.hpp"
+
+namespace myriad::detail {
+
+struct alignas(8) ChosenRow {
+  int row;
+  /// Where the swaps so far would have put it.
+  int position;
+};
+
+/// A lane's rows, one in each slot. Every group of a team keeps the same record.
+template <class Shape, class Team>
+class RowOrder {
+  static constexpr int rows = Shape::rows;
+  static constexpr int row_bits = 7;
+  static constexpr int row_mask = (1 << row_bits) - 1;
+  static_assert(Shape::capacity <= row_mask + 1);
+
+ public:
+  MYRIAD_INLINE RowOrder(const Team& team, int n) : team_(team) {
+    MYRIAD_UNROLL
+    for (int i = 0; i < rows; ++i) {
+      tag_[i] = row(i) < n ? row(i) : INT_MIN;
+      position_[i] = row(i);
+    }
+  }
+
+  [[nodiscard]] MYRIAD_INLINE int row(int slot) const { return team_.lane() + slot * Shape::lanes; }
+  [[nodiscard]] MYRIAD_INLINE bool is_active(int slot) const { return tag_[slot] >= 0; }
+
+  /// The step whose pivot a retired row was; 0 for padding.
+  [[nodiscard]] MYRIAD_INLINE int step(int slot) const { return tag_[slot] & row_mask; }
+  /// Where a retired row stood when it was chosen: LAPACK's pivot index for its step, less one.
+  [[nodiscard]] MYRIAD_INLINE int swapped_from(int slot) const { return tag_[slot] >> row_bits & row_mask; }
+
+  MYRIAD_INLINE static int lane_of(int any_row) { return any_row & (Shape::lanes - 1); }
+
+  template <class Value>
+  MYRIAD_INLINE static Value in_slot_of(int any_row, const Value (&values)[rows]) {
+    Value value = values[0];
+    MYRIAD_UNROLL
+    for (int i = 1; i < rows; ++i) value = any_row >= i * Shape::lanes ? values[i] : value;
+    return value;
+  }
+
+  /// The pivot row of the column held by the group that `owns` it; its whole warp takes part.
+  /// One reduction over the leading digits settles all but near-ties.
+  template <class S>
+  [[nodiscard]] MYRIAD_INLINE int choose(const S (&column)[rows], bool owns) const {
+    if constexpr (Team::size == 1) {
+      return best_in_lane(column, true).order & row_mask;
+    } else {
+      int key[rows];
+      int best = INT_MIN;
+      MYRIAD_UNROLL
+      for (int i = 0; i < rows; ++i) {
+        key[i] = (leading_bits(column[i]) & ~row_mask) | tag_[i];
+        best = larger(best, key[i]);
+      }
+      best = team_.max_in_warp(owns ? best : INT_MIN);
+
+      bool contested = false;
+      MYRIAD_UNROLL
+      for (int i = 0; i < rows; ++i) {
+        contested |= static_cast<unsigned>(best) - 1U - static_cast<unsigned>(key[i]) < row_mask;
+      }
+      if (team_.any_in_warp(owns && contested)) best = best_in_warp(best_in_lane(column, owns));
+      return best & row_mask;
+    }
+  }
+
+  [[nodiscard]] MYRIAD_INLINE ChosenRow locate(int chosen_row) const {
+    return {chosen_row, team_.broadcast(in_slot_of(chosen_row, position_), lane_of(chosen_row))};
+  }
+
+  MYRIAD_INLINE void retire(int k, ChosenRow chosen) {
+    MYRIAD_UNROLL
+    for (int i = 0; i < rows; ++i) {
+      if (position_[i] == k) position_[i] = chosen.position;
+      if (tag_[i] == chosen.row) tag_[i] = INT_MIN | chosen.position << row_bits | k;
+    }
+  }
+
+ private:
+  template <class Magnitude>
+  struct Candidate {
+    Magnitude magnitude;
+    /// Higher for a lower position, with the row in the last bits; negative for no row.
+    int order;
+  };
+
+  template <class S>
+  [[nodiscard]] MYRIAD_INLINE auto best_in_lane(const S (&column)[rows], bool owns) const {
+    Candidate<decltype(magnitude(S{}))> best{0, -1};
+    MYRIAD_UNROLL
+    for (int i = 0; i < rows; ++i) {
+      const auto size = magnitude(column[i]);
+      const int order = (row_mask - position_[i]) << row_bits | row(i);
+      const bool better = size > best.magnitude || (size == best.magnitude && order > best.order);
+      if (owns && is_active(i) && better) best = {size, order};
+    }
+    return best;
+  }
+
+  /// Lanes drop out as they fall behind, on the high bits first.
+  template <class Magnitude>
+  [[nodiscard]] MYRIAD_INLINE int best_in_warp(Candidate<Magnitude> own) const {
+    constexpr int digit_bits = 21;
+    MYRIAD_UNROLL_BY(1)
+    for (int shift = sizeof(Magnitude) == 8 ? 2 * digit_bits : digit_bits; shift >= 0; shift -= digit_bits) {
+      const int digit = own.order < 0 ? -1 : static_cast<int>(own.magnitude >> shift & ((1U << digit_bits) - 1));
+      if (digit != team_.max_in_warp(digit)) own.order = -1;
+    }
+    return team_.max_in_warp(own.order);
+  }
+
+  const Team& team_;
+  /// An active row's number. Negative once it has retired, so that it never wins again.
+  int tag_[rows];
+  int position_[rows];
+};
+
+}  // namespace myriad::detail
