@@ -20,9 +20,10 @@ class Suite {
 
  public:
   explicit Suite(int n) : n_(n), engine_(static_cast<unsigned>(n)), specimens_(specimens(type, n, engine_)) {
+    // cuBLAS compares complex pivots by re^2 + im^2, and swaps no rows at all where that is out of range.
     if (has_cublas_faults() && is_complex<T>) {
-      const auto tiny = [](const Specimen& specimen) { return specimen.near_underflow; };
-      specimens_.erase(std::find_if(specimens_.begin(), specimens_.end(), tiny));
+      const auto extreme = [](const Specimen& specimen) { return specimen.extreme_scale; };
+      specimens_.erase(std::remove_if(specimens_.begin(), specimens_.end(), extreme), specimens_.end());
     }
     for (const Specimen& specimen : specimens_) {
       matrices_.push_back(specimen.matrix);

@@ -99,7 +99,7 @@ std::vector<Specimen> specimens(Precision type, int n, Engine& engine) {
       {"ill-conditioned", dense(std::sqrt(worst)), std::sqrt(worst), 0, false},
       {"nearly singular", dense(worst), worst, 0, false},
       {"near underflow", tiny * dense(2), 2, 0, true},
-      {"near overflow", (1 / tiny) * dense(2), 2, 0, false},
+      {"near overflow", (1 / tiny) * dense(2), 2, 0, true},
       {"one large singular value", scrambled(type, spiked, engine), 1 / spike, 0, false},
   };
   for (Specimen& specimen : made) specimen.matrix = type.round(specimen.matrix);

@@ -39,7 +39,7 @@ struct Specimen {
   double condition;
   /// LAPACK's info.
   int info;
-  bool near_underflow;
+  bool extreme_scale;
 };
 
 /// LAPACK's eleven kinds, and a matrix with one singular value of 1 and the rest tiny.
