@@ -93,7 +93,7 @@ def tile_candidates(slot: Slot, count: int) -> list[Shape]:
         selects = rows if team < WARP and slot.family != "staged" else 1
         update = rows * cols * slot.scalar.issue_slots + cols * words * (selects + 1)
         throughput = (update + 30 + 10 * rows) * team / WARP / 4
-        latency = (450 + update) / (blocks * block / team)
+        latency = (300 + 20 * rows + 2 * update) / (blocks * block / team)
         limits = {blocks, max(1, blocks * 4 // 5)}
         ranked.append((math.hypot(throughput, latency), [Shape(lanes, groups, limit) for limit in limits]))
     return [shape for _, shapes in sorted(ranked)[:count] for shape in shapes]
@@ -146,6 +146,7 @@ def main() -> None:
     parser.add_argument("--types", nargs="+", choices=SCALARS, default=list(SCALARS))
     parser.add_argument("--families", nargs="+", choices=KERNELS, default=list(KERNELS))
     parser.add_argument("--shapes", type=int, default=4, help="how many shapes to try for each row")
+    parser.add_argument("--min-n", type=int, default=1, help="leave the rows for smaller matrices as they are")
     args = parser.parse_args()
 
     text = TABLE.read_text()
@@ -153,6 +154,8 @@ def main() -> None:
     candidates = []
     for rows in tables.values():
         for slot, current in rows.items():
+            if slot.capacity < args.min_n:
+                continue
             others = streaming_candidates(slot) if slot.family == "streaming" else tile_candidates(slot, args.shapes)
             candidates += [(slot, shape) for shape in sorted({current, *others})]
     print(f"building and timing {len(candidates)} kernels", flush=True)
@@ -161,8 +164,9 @@ def main() -> None:
     for (scalar, family), rows in tables.items():
         for slot in rows:
             tried = sorted((time, candidates[i][1]) for i, time in times.items() if candidates[i][0] == slot)
-            if tried:
-                rows[slot] = tried[0][1]
+            if not tried:
+                continue
+            rows[slot] = tried[0][1]
             listed = (f"{shape.lanes}x{shape.groups}/{shape.min_blocks}: {time:.0f}" for time, shape in tried)
             print(scalar.name, family, slot.capacity, *listed)
         text = write_rows(text, scalar, family, rows)

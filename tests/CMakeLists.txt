@@ -29,7 +29,9 @@ target_link_libraries(myriad_tests PRIVATE myriad_suite myriad_gpu_suite myriad_
 
 myriad_add_kernels(myriad_emulator cpp emulator/fibers.hpp)
 target_sources(myriad_emulator PRIVATE emulator/fibers.cpp emulator/runtime.cpp)
-target_compile_options(myriad_emulator PRIVATE -Og)
+get_target_property(emulated_kernels myriad_emulator SOURCES)
+list(FILTER emulated_kernels EXCLUDE REGEX "^emulator/")
+set_source_files_properties(${emulated_kernels} PROPERTIES COMPILE_OPTIONS -Og) # a third of the compile time
 add_executable(myriad_emulated_tests)
 target_link_libraries(myriad_emulated_tests PRIVATE myriad_suite myriad_emulator)
 

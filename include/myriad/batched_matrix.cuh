@@ -39,7 +39,7 @@ class MatrixStorage {
   /// Made on first use, so that those who never ask do not pay.
   [[nodiscard]] CudaElement<T>** pointers() const {
     using S = Scalar<T>;
-    const std::lock_guard<std::mutex> lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (!pointers_) {
       Array<CudaElement<T>*> made(context(), extents_.batch, Uninitialized{});
       void* const room = static_cast<void*>(made.data());

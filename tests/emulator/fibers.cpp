@@ -5,40 +5,41 @@
 
 #include <ucontext.h>
 
+#include <bitset>
 #include <csetjmp>
 #include <cstdlib>
-#include <deque>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace emulator {
 namespace {
 
 constexpr std::size_t warp_size = 32;
+constexpr std::size_t largest_block = 1024;
 
 struct Fiber {
   static constexpr std::size_t stack_bytes = std::size_t{64} << 10U;
   std::unique_ptr<std::byte[]> stack{new std::byte[stack_bytes]};
   std::jmp_buf state{};
   bool started = false;
-  int thread = 0;
   Call call = Call::exit;
-  std::uint32_t word = 0;
+  Message message{};
 };
 
 struct Scheduler {
-  std::deque<Fiber> fibers;
+  std::vector<Fiber> fibers;
   std::jmp_buf state{};
   Fiber* current = nullptr;
   const std::function<void(int)>* body = nullptr;
-  WarpWords words{};
+  Messages messages{};
 };
 
 thread_local Scheduler scheduler;
 
 [[noreturn]] void fiber_main() {
   while (true) {
-    (*scheduler.body)(scheduler.current->thread);
+    (*scheduler.body)(static_cast<int>(scheduler.current - scheduler.fibers.data()));
     meet(Call::exit);
   }
 }
@@ -61,45 +62,67 @@ std::size_t in_order(std::size_t position, std::size_t count) {
   return backward ? count - 1 - position : position;
 }
 
-/// Returns whether the warp has finished, rather than reached a block barrier.
-bool run_warp(std::size_t warp) {
-  const auto lane = [&](std::size_t number) -> Fiber& { return scheduler.fibers[warp * warp_size + number]; };
-  while (true) {
-    for (std::size_t i = 0; i < warp_size; ++i) resume(lane(in_order(i, warp_size)));
-    const Call call = lane(0).call;
-    for (std::size_t i = 0; i < warp_size; ++i) {
-      if (lane(i).call != call) {
-        scheduler.fibers.clear();
-        throw std::logic_error("the lanes of a warp made different collective calls");
-      }
-      scheduler.words[i] = lane(i).word;
-    }
-    if (call == Call::sync_block || call == Call::exit) return call == Call::exit;
+[[noreturn]] void abandon(const char* why) {
+  scheduler.fibers.clear();
+  throw std::logic_error(why);
+}
+
+/// Runs each lane of a warp to its next collective call, and returns that.
+Call advance(std::size_t warp) {
+  Fiber* const lanes = &scheduler.fibers[warp * warp_size];
+  for (std::size_t i = 0; i < warp_size; ++i) resume(lanes[in_order(i, warp_size)]);
+  for (std::size_t i = 0; i < warp_size; ++i) {
+    if (lanes[i].call != lanes[0].call) abandon("the lanes of a warp made different collective calls");
+    scheduler.messages[i] = lanes[i].message;
   }
+  return lanes[0].call;
 }
 
 }  // namespace
 
-const WarpWords& meet(Call call, std::uint32_t word) {
+const Messages& meet(Call call, Message message) {
   scheduler.current->call = call;
-  scheduler.current->word = word;
+  scheduler.current->message = message;
   if (_setjmp(scheduler.current->state) == 0) _longjmp(scheduler.state, 1);
-  return scheduler.words;
+  return scheduler.messages;
+}
+
+int Threads::warp_max(int value) {
+  for (const Message& message : meet(Call::reduce, Message::of(value))) value = std::max(value, message.as<int>());
+  return value;
 }
 
 void run_block(int threads, const std::function<void(int)>& body) {
-  for (auto made = static_cast<int>(scheduler.fibers.size()); made < threads; ++made) {
-    scheduler.fibers.emplace_back().thread = made;
-  }
+  scheduler.fibers.resize(largest_block);
   scheduler.body = &body;
   const std::size_t warps = static_cast<std::size_t>(threads) / warp_size;
-  for (std::size_t finished = 0; finished < warps;) {
-    for (std::size_t i = 0; i < warps; ++i) finished += run_warp(in_order(i, warps)) ? 1U : 0U;
-    if (finished != 0 && finished != warps) {
-      scheduler.fibers.clear();
-      throw std::logic_error("some warps left while others wait at a barrier");
+  using WarpSet = std::bitset<largest_block / warp_size>;
+  std::array<WarpSet, 3> arrived{};
+  std::array<WarpSet, 3> waiting{};
+  WarpSet stopped;
+  WarpSet finished;
+
+  // The first warp in order that can run always does, so it gets as far ahead as the barriers let it.
+  for (std::size_t position = 0; position < warps;) {
+    const std::size_t warp = in_order(position++, warps);
+    while (!stopped[warp]) {
+      const Call call = advance(warp);
+      finished[warp] = call == Call::exit;
+      stopped[warp] = call == Call::exit || call == Call::wait;
+      if (call != Call::arrive && call != Call::wait) continue;
+      const auto barrier = scheduler.messages[0].as<unsigned>();
+      if (arrived.at(barrier)[warp]) abandon("a warp arrived at a barrier twice");
+      arrived[barrier].set(warp);
+      waiting[barrier][warp] = call == Call::wait;
+      if (arrived[barrier].count() == warps) {
+        stopped &= ~std::exchange(waiting[barrier], {});
+        arrived[barrier].reset();
+        position = 0;
+        break;
+      }
     }
   }
+  if (finished.count() != warps) abandon("some warps wait at a barrier that the others never reach");
 }
 
 }  // namespace emulator

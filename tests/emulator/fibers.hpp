@@ -14,14 +14,33 @@
 
 namespace emulator {
 
-enum class Call : std::uint8_t { sync_warp, shuffle, reduce, sync_block, exit };
-using WarpWords = std::array<std::uint32_t, 32>;
+enum class Call : std::uint8_t { sync_warp, shuffle, reduce, arrive, wait, exit };
+/// Room for anything that a lane passes to the others.
+struct Message {
+  std::array<std::uint64_t, 2> bits;
+
+  template <class Value>
+  static Message of(Value value) {
+    static_assert(sizeof(Value) <= sizeof(bits));
+    Message message{};
+    std::memcpy(&message, &value, sizeof(Value));
+    return message;
+  }
+
+  template <class Value>
+  [[nodiscard]] Value as() const {
+    Value value;
+    std::memcpy(&value, this, sizeof(Value));
+    return value;
+  }
+};
+using Messages = std::array<Message, 32>;
 
 /// Runs `body(thread)` for each thread of one block. Throws if the lanes of a warp make different calls.
 void run_block(int threads, const std::function<void(int)>& body);
 
-/// Suspends the calling thread until the rest of its warp or block has made the same call; returns its warp's words.
-const WarpWords& meet(Call call, std::uint32_t word = 0);
+/// Suspends the calling thread until the rest of its warp or block has made the same call; returns its warp's messages.
+const Messages& meet(Call call, Message message = {});
 
 class Threads {
  public:
@@ -29,28 +48,31 @@ class Threads {
 
   [[nodiscard]] int index() const { return index_; }
   static void sync_warp() { meet(Call::sync_warp); }
-  static void sync_block() { meet(Call::sync_block); }
+  static void sync_block() { wait(0, 0); }
+  static void arrive(int barrier, int) { meet(Call::arrive, Message::of(barrier)); }
+  static void wait(int barrier, int) { meet(Call::wait, Message::of(barrier)); }
 
-  [[nodiscard]] std::uint32_t shuffle(std::uint32_t word, int lane, int width) const {
-    return meet(Call::shuffle, word).at(static_cast<std::size_t>(index_ % 32 / width * width + lane % width));
+  template <class Value>
+  [[nodiscard]] Value shuffle(Value value, int lane, int width) const {
+    return from_lane(value, index_ % 32 / width * width + lane % width);
   }
 
-  [[nodiscard]] std::uint32_t shuffle_xor(std::uint32_t word, int mask) const {
-    return meet(Call::shuffle, word).at(static_cast<std::size_t>(index_ % 32 ^ mask));
+  template <class Value>
+  [[nodiscard]] Value shuffle_xor(Value value, int mask) const {
+    return from_lane(value, index_ % 32 ^ mask);
   }
 
-  static int warp_max(int value) {
-    for (const std::uint32_t word : meet(Call::reduce, static_cast<std::uint32_t>(value))) {
-      value = std::max(value, static_cast<int>(word));
-    }
-    return value;
-  }
-
+  static int warp_max(int value);
   static bool warp_any(bool condition) { return warp_max(condition ? 1 : 0) != 0; }
   static void atomic_add(myriad::Index* to, myriad::Index value) { *to += value; }
   static void atomic_min(myriad::Index* to, myriad::Index value) { *to = *to < 0 ? value : std::min(*to, value); }
 
  private:
+  template <class Value>
+  static Value from_lane(Value value, int lane) {
+    return meet(Call::shuffle, Message::of(value)).at(static_cast<unsigned>(lane)).template as<Value>();
+  }
+
   int index_;
 };
 

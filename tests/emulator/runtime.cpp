@@ -96,7 +96,7 @@ cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
 cudaError_t cudaMallocAsync(void** devPtr, std::size_t size, cudaStream_t) {
   if (size > capacity) return cudaErrorMemoryAllocation;
   auto* const memory = static_cast<std::byte*>(std::memset(::operator new(size), 0xFF, size));
-  const std::lock_guard<std::mutex> lock(heap().mutex);
+  const std::scoped_lock lock(heap().mutex);
   heap().allocations[memory] = {size, current_device};
   return answer<void*>(devPtr, memory);
 }
@@ -106,7 +106,7 @@ cudaError_t cudaMallocFromPoolAsync(void** ptr, std::size_t size, cudaMemPool_t,
 }
 
 cudaError_t cudaFreeAsync(void* devPtr, cudaStream_t) {
-  const std::lock_guard<std::mutex> lock(heap().mutex);
+  const std::scoped_lock lock(heap().mutex);
   if (heap().allocations.erase(static_cast<std::byte*>(devPtr)) != 1) std::abort();
   ::operator delete(devPtr);
   return cudaSuccess;
@@ -114,7 +114,7 @@ cudaError_t cudaFreeAsync(void* devPtr, cudaStream_t) {
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* ptr) {
   const auto* const address = static_cast<const std::byte*>(ptr);
-  const std::lock_guard<std::mutex> lock(heap().mutex);
+  const std::scoped_lock lock(heap().mutex);
   const auto below = heap().allocations.lower_bound(address);
   const bool inside = below != heap().allocations.end() && address < below->first + below->second.bytes;
   attributes->device = inside ? below->second.device : -1;

@@ -13,6 +13,16 @@ namespace myriad::detail {
 /// Whether getrf could have written this pivot index at step k.
 MYRIAD_INLINE bool is_valid_pivot(int pivot, int k, int n) { return pivot > k && pivot <= n; }
 
+template <class Team>
+MYRIAD_INLINE bool are_valid_pivots(const Team& team, int n, const int* pivots) {
+  int invalid = 0;
+  MYRIAD_UNROLL_BY(4)
+  for (int k = team.lane(); k < n; k += Team::lanes) {
+    if (!is_valid_pivot(pivots[k], k, n)) invalid = 1;
+  }
+  return team.max_in_group(invalid) == 0;
+}
+
 /// LAPACK's info: the 1-based index of the first zero among `pivot(0) ... pivot(n - 1)`, or 0. Every lane gets it.
 template <class Team, class Pivot>
 MYRIAD_INLINE int first_zero_pivot(const Team& team, int n, Pivot pivot) {

@@ -69,7 +69,8 @@ class InMemory {
 
   template <class S>
   MYRIAD_INLINE void operator()(const GetrsJob<S>& job, Index index) const {
-    const bool solvable = report(job, index, job.a[index], job.pivots[index]) == 0 && has_valid_pivots(job, index);
+    const bool solvable =
+        report(job, index, job.a[index], job.pivots[index]) == 0 && are_valid_pivots(team_, job.n, job.pivots[index]);
     copy(job.b[index], job.x[index], job.n, job.nrhs);
     solve(job.n, job.op, job.a[index], job.pivots[index], solvable, job.x[index], job.nrhs);
   }
@@ -78,7 +79,8 @@ class InMemory {
   MYRIAD_INLINE void operator()(const GetriJob<S>& job, Index index) const {
     const Matrix<S> lu = scratch_matrix(job);
     copy(job.a[index], lu, job.n, job.n);
-    const bool solvable = report(job, index, lu.as_const(), job.pivots[index]) == 0 && has_valid_pivots(job, index);
+    const bool solvable =
+        report(job, index, lu.as_const(), job.pivots[index]) == 0 && are_valid_pivots(team_, job.n, job.pivots[index]);
     invert(job.n, lu, job.pivots[index], solvable, job.inverse[index]);
   }
 
@@ -138,15 +140,6 @@ class InMemory {
   template <class S>
   [[nodiscard]] MYRIAD_INLINE int* scratch_pivots(const SquareJob<S>& job) const {
     return reinterpret_cast<int*>(reinterpret_cast<S*>(scratch_) + Index{job.n} * job.n);
-  }
-
-  template <class S>
-  [[nodiscard]] MYRIAD_INLINE bool has_valid_pivots(const FactoredJob<S>& job, Index index) const {
-    int invalid = 0;
-    for (int k = team_.lane(); k < job.n; k += Team::lanes) {
-      if (!is_valid_pivot(job.pivots[index][k], k, job.n)) invalid = 1;
-    }
-    return team_.max_in_group(invalid) == 0;
   }
 
   template <class S>

@@ -1,11 +1,7 @@
 // Team: the threads that share one matrix.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-
 #include "../core/config.hpp"
-#include "arithmetic.hpp"
 
 namespace myriad::detail {
 
@@ -15,8 +11,9 @@ inline constexpr int warp_size = 32;
 /// warp. All lanes of a warp must reach each collective call together, even if they serve different matrices.
 ///
 /// `Threads` is the hardware, real or emulated. It offers `index()`, `sync_warp()`, `sync_block()`,
-/// `shuffle(word, lane, width)`, `shuffle_xor(word, mask)`, `warp_max(int)` and `warp_any(bool)`; a team of one thread
-/// uses only the first.
+/// `arrive(barrier, threads)`, `wait(barrier, threads)`,
+/// `shuffle(value, lane, width)`, `shuffle_xor(value, mask)`, `warp_max(int)` and `warp_any(bool)`; a team of one
+/// thread uses only the first.
 template <class Threads, int Lanes, int Groups>
 class Team {
  public:
@@ -26,17 +23,25 @@ class Team {
   static constexpr bool spans_warps = size > warp_size;
   static_assert(warp_size % Lanes == 0 && (size % warp_size == 0 || warp_size % size == 0));
 
-  MYRIAD_INLINE explicit Team(Threads threads) : threads_(threads) {}
+  MYRIAD_INLINE explicit Team(Threads threads) : threads_(threads) {
+    // The shuffle changes nothing, but tells the compiler that a branch on the result keeps the warp together.
+    if constexpr (spans_warps) warp_ = shuffle<warp_size>(threads_.index() / warp_size, 0);
+  }
 
   [[nodiscard]] MYRIAD_INLINE const Threads& threads() const { return threads_; }
   [[nodiscard]] MYRIAD_INLINE int rank() const { return spans_warps ? threads_.index() : wrap<size>(); }
   [[nodiscard]] MYRIAD_INLINE int lane() const { return wrap<Lanes>(); }
-  [[nodiscard]] MYRIAD_INLINE int group() const { return static_cast<int>(static_cast<unsigned>(rank()) / Lanes); }
 
-  [[nodiscard]] MYRIAD_INLINE int first_group_in_warp() const { return spans_warps ? group() & -groups_per_warp : 0; }
+  /// In a team of several warps, consecutive groups lie in different warps.
+  [[nodiscard]] MYRIAD_INLINE int group() const {
+    return first_group_in_warp() + wrap<smaller(size, warp_size)>() / Lanes * warps;
+  }
+
+  [[nodiscard]] MYRIAD_INLINE int first_group_in_warp() const { return warp_; }
 
   [[nodiscard]] MYRIAD_INLINE bool shares_warp_with(int other_group) const {
-    return !spans_warps || (other_group & -groups_per_warp) == first_group_in_warp();
+    const int warp = Lanes == warp_size ? other_group : static_cast<int>(static_cast<unsigned>(other_group) % warps);
+    return !spans_warps || warp == first_group_in_warp();
   }
 
   MYRIAD_INLINE void sync() const {
@@ -46,6 +51,14 @@ class Team {
       sync_warp();
     }
   }
+
+  /// The two halves of a barrier, for a team of several warps. For each `phase` in turn, every warp either arrives
+  /// and goes on, or waits. No warp may arrive twice in a row.
+  MYRIAD_INLINE void arrive(int phase) const {
+    threads_.sync_warp();
+    threads_.arrive(1 + (phase & 1), size);
+  }
+  MYRIAD_INLINE void wait(int phase) const { threads_.wait(1 + (phase & 1), size); }
 
   /// Orders memory among the team's lanes in this warp.
   MYRIAD_INLINE void sync_warp() const {
@@ -77,14 +90,12 @@ class Team {
   /// The value of the lane whose number differs from this one's in the bits of `mask`.
   template <class Value>
   [[nodiscard]] MYRIAD_INLINE Value exchange(Value value, [[maybe_unused]] int mask) const {
-    if constexpr (size > 1) {
-      value = by_words(value, [&](std::uint32_t word) { return threads_.shuffle_xor(word, mask); });
-    }
+    if constexpr (size > 1) value = threads_.shuffle_xor(value, mask);
     return value;
   }
 
  private:
-  static constexpr int groups_per_warp = warp_size / Lanes;
+  static constexpr int warps = spans_warps ? size / warp_size : 1;
 
   template <int Period>
   [[nodiscard]] MYRIAD_INLINE int wrap() const {
@@ -105,25 +116,12 @@ class Team {
   /// `source` counts modulo `Width`.
   template <int Width, class Value>
   [[nodiscard]] MYRIAD_INLINE Value shuffle(Value value, [[maybe_unused]] int source) const {
-    if constexpr (Width > 1) {
-      value = by_words(value, [&](std::uint32_t word) { return threads_.shuffle(word, source, Width); });
-    }
+    if constexpr (Width > 1) value = threads_.shuffle(value, source, Width);
     return value;
   }
 
-  template <class Value, class Move>
-  MYRIAD_INLINE static Value by_words(Value value, Move move) {
-    constexpr std::size_t count = sizeof(Value) / sizeof(std::uint32_t);
-    struct Words {
-      std::uint32_t at[count];
-    };
-    auto words = bit_cast<Words>(value);
-    MYRIAD_UNROLL
-    for (std::size_t i = 0; i < count; ++i) words.at[i] = move(words.at[i]);
-    return bit_cast<Value>(words);
-  }
-
   Threads threads_;
+  int warp_ = 0;
 };
 
 }  // namespace myriad::detail

@@ -22,11 +22,10 @@ struct TileExchange {
   S pivot[Shape::capacity];
 };
 
-/// A team of several warps also passes each step's multipliers through it, in two buffers so that one barrier a step
-/// is enough.
+/// A team of several warps also passes each pivot column through it, one step ahead of its use.
 template <class S, class Shape>
 struct BlockTileExchange : TileExchange<S, Shape> {
-  Packet<S, Shape::rows> multipliers[2][Shape::lanes];
+  Packet<S, Shape::rows> column[2][Shape::lanes];
   ChosenRow chosen[2];
 };
 
@@ -50,12 +49,14 @@ class TileElimination {
   /// PA = LU. Each element of the factors goes to `emit(slot, column, value)` as it is finished, its row unswapped.
   template <class Emit>
   MYRIAD_INLINE void factor(Emit emit) {
+    publish_first_column();
     factor_from<cols>(0, emit);
   }
 
   /// Leaves the inverse in `a`, scaled and permuted: the row that retired at step k is its row k times pivot k, and
   /// the column at `column_after_inversion(k)` is the one numbered like that row.
   MYRIAD_INLINE void invert() {
+    publish_first_column();
     MYRIAD_UNROLL_BY(Team::size == 1 ? cols : 1)
     for (int k = 0; k < n_; k += Shape::groups) round<true, cols>(k, [](int, int, S) {});
   }
@@ -76,11 +77,13 @@ class TileElimination {
 
   template <bool Invert, int Width, class Emit>
   MYRIAD_INLINE void round(int first, Emit emit) {
-    // Unrolled, the shift below is only a renaming of registers.
+    // Unrolled, the shift below is only a renaming of registers. Each form of the loop has its exit where the compiler
+    // needs no extra copy of the tile.
     MYRIAD_UNROLL_BY(Shape::groups <= 2 ? Shape::groups : 1)
     for (int owner = 0; owner < Shape::groups; ++owner) {
-      if (owner > 0 && first + owner >= n_) break;
+      if (Shape::groups == 2 && owner == 1 && first + 1 == n_) break;
       step<Invert, Width>(first + owner, owner, emit);
+      if (Shape::groups > 2 && first + owner + 1 == n_) break;
     }
     MYRIAD_UNROLL
     for (int i = 0; i < rows; ++i) {
@@ -93,59 +96,96 @@ class TileElimination {
 
   /// Eliminates column k, which is the first column of group `owner`.
   template <bool Invert, int Width, class Emit>
-  MYRIAD_INLINE void step(int k, int owner, Emit emit) {
+  MYRIAD_INLINE void step(int k, int owner, [[maybe_unused]] Emit emit) {
     const bool owns = team_.group() == owner;
     S multiplier[rows];
-    ChosenRow chosen;
-    if (team_.shares_warp_with(owner)) chosen = find_multipliers<Invert>(k, owner, multiplier, emit);
-    if constexpr (Team::spans_warps) share(k % 2, owns, multiplier, chosen);
+    const ChosenRow chosen = get_pivot_column(k, owner, multiplier);
     order.retire(k, chosen);
-    subtract_pivot_row<Width>(chosen.row, multiplier);
 
+    MYRIAD_UNROLL
+    for (int i = 0; i < rows; ++i) {
+      const bool eliminated = Invert ? order.row(i) != chosen.row : order.is_active(i);
+      if constexpr (!Invert) {
+        if (owns) emit(i, k, eliminated ? multiplier[i] : a[i][0]);
+      }
+      if (!eliminated) multiplier[i] = S{};
+    }
+
+    // Choosing a pivot takes longer than the update, so the warp with the next column starts on that at once, and
+    // catches up while the others go ahead.
+    const int next_owner = owner + 1 == Shape::groups ? 0 : owner + 1;
+    const bool leads = Team::spans_warps && k + 1 < n_ && team_.shares_warp_with(next_owner);
+    if constexpr (Team::spans_warps) {
+      if (leads) look_ahead<Width>(k + 1, next_owner, chosen.row, multiplier);
+    }
+    subtract_pivot_row<Width>(chosen.row, multiplier);
     if (Invert && owns) {
       MYRIAD_UNROLL
       for (int i = 0; i < rows; ++i) a[i][0] = order.row(i) == chosen.row ? from_real<S>(1) : negate(multiplier[i]);
     }
+    if constexpr (Team::spans_warps) {
+      if (!leads) team_.wait(k + 1);
+    }
   }
 
-  /// The multiplier of a row that is not eliminated is zero. In a team of several warps only the owner's are right.
-  template <bool Invert, class Emit>
-  MYRIAD_INLINE ChosenRow find_multipliers(int k, int owner, S (&multiplier)[rows], [[maybe_unused]] Emit emit) const {
-    const bool owns = team_.group() == owner;
+  /// Gives every lane its rows of column k, divided by the pivot.
+  MYRIAD_INLINE ChosenRow get_pivot_column(int k, [[maybe_unused]] int owner, S (&quotient)[rows]) const {
+    if constexpr (Team::spans_warps) {
+      const ChosenRow chosen = exchange_.chosen[k & 1];
+      MYRIAD_UNROLL
+      for (int i = 0; i < rows; ++i) quotient[i] = exchange_.column[k & 1][team_.lane()].at[i];
+      Divisor<S>(exchange_.pivot[k]).divide_each(quotient);
+      return chosen;
+    } else {
+      S own[rows];
+      MYRIAD_UNROLL
+      for (int i = 0; i < rows; ++i) {
+        own[i] = a[i][0];
+        quotient[i] = Shape::groups > 1 ? team_.from_rank(own[i], owner * Shape::lanes + team_.lane()) : own[i];
+      }
+      const int row = order.choose(own, team_.group() == owner);
+      const S pivot = team_.from_rank(order.in_slot_of(row, own), owner * Shape::lanes + order.lane_of(row));
+      const int position = team_.broadcast(order.position_in_slot_of(row), order.lane_of(row));
+      if (team_.rank() == 0) exchange_.pivot[k] = pivot;
+      Divisor<S>(pivot).divide_each(quotient);
+      return {row, position};
+    }
+  }
+
+  /// Brings a copy of column k up to date, ahead of the rest of the tile, and publishes it.
+  template <int Width>
+  MYRIAD_INLINE void look_ahead(int k, int owner, int previous_row, const S (&multiplier)[rows]) const {
     S column[rows];
     MYRIAD_UNROLL
-    for (int i = 0; i < rows; ++i) {
-      column[i] = a[i][0];
-      const bool from_owner = Shape::groups > 1 && !Team::spans_warps;
-      multiplier[i] = from_owner ? team_.from_rank(a[i][0], owner * Shape::lanes + team_.lane()) : a[i][0];
-    }
-    const int row = order.choose(column, owns);
-    const S pivot = team_.from_rank(order.in_slot_of(row, column), owner * Shape::lanes + order.lane_of(row));
-    if (owns && team_.lane() == 0) exchange_.pivot[k] = pivot;
-    Divisor<S>(pivot).divide_each(multiplier);
-
+    for (int i = 0; i < rows; ++i) column[i] = owner == 0 ? a[i][Width > 1 ? 1 : 0] : a[i][0];  // not yet shifted
+    const S above = team_.broadcast(order.in_slot_of(previous_row, column), order.lane_of(previous_row));
     MYRIAD_UNROLL
-    for (int i = 0; i < rows; ++i) {
-      const bool eliminated = order.row(i) != row && (Invert || order.is_active(i));
-      if constexpr (!Invert) {
-        if (owns) emit(i, k, eliminated ? multiplier[i] : column[i]);
-      }
-      if (!eliminated) multiplier[i] = S{};
-    }
-    return order.locate(row);
+    for (int i = 0; i < rows; ++i) column[i] = subtract_product(column[i], multiplier[i], above);
+    publish(k, owner, column);
+    team_.arrive(k);
   }
 
-  MYRIAD_INLINE void share(int buffer, bool owns, S (&multiplier)[rows], ChosenRow& chosen) const {
-    auto& shared = exchange_.multipliers[buffer][team_.lane()];
-    if (owns) {
-      MYRIAD_UNROLL
-      for (int i = 0; i < rows; ++i) shared.at[i] = multiplier[i];
-      if (team_.lane() == 0) exchange_.chosen[buffer] = chosen;
-    }
-    team_.sync();
-    chosen = exchange_.chosen[buffer];
+  MYRIAD_INLINE void publish(int k, int owner, const S (&column)[rows]) const {
+    const bool owns = team_.group() == owner;
     MYRIAD_UNROLL
-    for (int i = 0; i < rows; ++i) multiplier[i] = shared.at[i];
+    for (int i = 0; i < rows; ++i) {
+      if (owns) exchange_.column[k & 1][team_.lane()].at[i] = column[i];
+    }
+    const int row = order.choose(column, owns);
+    if (owns && team_.lane() == order.lane_of(row)) {
+      exchange_.pivot[k] = order.in_slot_of(row, column);
+      exchange_.chosen[k & 1] = {row, order.position_in_slot_of(row)};
+    }
+  }
+
+  MYRIAD_INLINE void publish_first_column() const {
+    if constexpr (Team::spans_warps) {
+      S column[rows];
+      MYRIAD_UNROLL
+      for (int i = 0; i < rows; ++i) column[i] = a[i][0];
+      if (team_.shares_warp_with(0)) publish(0, 0, column);
+      team_.sync();
+    }
   }
 
   /// Registers cannot be indexed. A warp with one matrix branches to the code for the pivot's slot; a warp with

@@ -5,6 +5,7 @@
 
 #include "../core/config.hpp"
 #include "arithmetic.hpp"
+#include "team.hpp"
 
 namespace myriad::detail {
 
@@ -57,27 +58,14 @@ class RowOrder {
       return best_in_lane(column, true).order & row_mask;
     } else {
       int key[rows];
-      int best = INT_MIN;
       MYRIAD_UNROLL
-      for (int i = 0; i < rows; ++i) {
-        key[i] = (leading_bits(column[i]) & ~row_mask) | tag_[i];
-        best = larger(best, key[i]);
-      }
-      best = team_.max_in_warp(owns ? best : INT_MIN);
-
-      bool contested = false;
-      MYRIAD_UNROLL
-      for (int i = 0; i < rows; ++i) {
-        contested |= static_cast<unsigned>(best) - 1U - static_cast<unsigned>(key[i]) < row_mask;
-      }
-      if (team_.any_in_warp(owns && contested)) best = best_in_warp(best_in_lane(column, owns));
-      return best & row_mask;
+      for (int i = 0; i < rows; ++i) key[i] = (leading_bits(column[i]) & ~row_mask) | tag_[i];
+      const int best = largest_key(key, owns, 0);
+      return (is_contested(key, owns, best) ? best_in_warp(best_in_lane(column, owns)) : best) & row_mask;
     }
   }
 
-  [[nodiscard]] MYRIAD_INLINE ChosenRow locate(int chosen_row) const {
-    return {chosen_row, team_.broadcast(in_slot_of(chosen_row, position_), lane_of(chosen_row))};
-  }
+  [[nodiscard]] MYRIAD_INLINE int position_in_slot_of(int any_row) const { return in_slot_of(any_row, position_); }
 
   MYRIAD_INLINE void retire(int k, ChosenRow chosen) {
     MYRIAD_UNROLL
@@ -88,6 +76,27 @@ class RowOrder {
   }
 
  private:
+  [[nodiscard]] MYRIAD_INLINE int largest_key(const int (&key)[rows], bool owns, int flipped_bits) const {
+    int best = key[0] ^ flipped_bits;
+    MYRIAD_UNROLL
+    for (int i = 1; i < rows; ++i) best = larger(best, key[i] ^ flipped_bits);
+    return team_.max_in_warp(Shape::lanes == warp_size || owns ? best : INT_MIN) ^ flipped_bits;
+  }
+
+  /// Whether another row has the leading digits of the best. The answer is the same throughout a warp.
+  [[nodiscard]] MYRIAD_INLINE bool is_contested(const int (&key)[rows], bool owns, int best) const {
+    if constexpr (Team::size >= warp_size) {
+      // A second reduction that prefers the other end of a tie runs alongside the first; a vote would follow it.
+      return largest_key(key, owns, row_mask) != best;
+    } else {
+      unsigned closest = ~0U;
+      MYRIAD_UNROLL
+      for (int i = 0; i < rows; ++i)
+        closest = smaller(closest, static_cast<unsigned>(best) + ~static_cast<unsigned>(key[i]));
+      return team_.any_in_warp(owns && closest < row_mask);
+    }
+  }
+
   template <class Magnitude>
   struct Candidate {
     Magnitude magnitude;

@@ -10,18 +10,15 @@
 namespace myriad::detail {
 
 /// Where the swaps of a pivot list bring each of a lane's rows from: row i of PB is row `source[i]` of B.
-/// Returns false, and a harmless answer, if the list is not one that getrf could have written.
+/// An invalid entry swaps nothing.
 template <int Rows, class Team>
-MYRIAD_INLINE bool trace_swaps(const Team& team, int n, const int* pivots, int (&source)[Rows]) {
+MYRIAD_INLINE void trace_swaps(const Team& team, int n, const int* pivots, int (&source)[Rows]) {
   int target[Rows];
-  int invalid = 0;
   MYRIAD_UNROLL
   for (int i = 0; i < Rows; ++i) {
     source[i] = team.lane() + i * Team::lanes;
-    const int pivot = source[i] < n ? pivots[source[i]] : n;
-    const bool valid = is_valid_pivot(pivot, smaller(source[i], n - 1), n);
-    if (!valid) invalid = 1;
-    target[i] = valid ? pivot - 1 : source[i];
+    const int pivot = source[i] < n ? pivots[source[i]] : 0;
+    target[i] = is_valid_pivot(pivot, source[i], n) ? pivot - 1 : source[i];
   }
   MYRIAD_UNROLL
   for (int slot = Rows - 1; slot >= 0; --slot) {
@@ -37,7 +34,6 @@ MYRIAD_INLINE bool trace_swaps(const Team& team, int n, const int* pivots, int (
       }
     }
   }
-  return team.max_in_group(invalid) == 0;
 }
 
 /// A lane's rows of op(LU), in any memory. `Lookahead` columns are loaded at a time, to keep loads in flight.
@@ -56,7 +52,8 @@ class TileSubstitution {
   [[nodiscard]] MYRIAD_INLINE int row(int i) const { return team_.lane() + i * Team::lanes; }
 
   /// Overwrites x with the solution. Returns LAPACK's info; if that is not 0, x is meaningless.
-  template <int Cols>
+  /// `LowerTriangular` says that x is a tile with zeros above the diagonal, whose forward steps can be skipped.
+  template <bool LowerTriangular = false, int Cols>
   MYRIAD_INLINE int solve(S (&x)[Rows][Cols]) const {
     Divisor<S> diagonal[Rows];
     int zero_from_end = 0;
@@ -68,8 +65,8 @@ class TileSubstitution {
     }
     conjugate_if_adjoint(x);
     // The unit triangle comes first in LU, and last in its transpose.
-    sweep<true>(x, diagonal, op_ != Op::none);
-    sweep<false>(x, diagonal, op_ == Op::none);
+    sweep<true, LowerTriangular>(x, diagonal, op_ != Op::none);
+    sweep<false, false>(x, diagonal, op_ == Op::none);
     conjugate_if_adjoint(x);
     zero_from_end = team_.max_in_group(zero_from_end);
     return zero_from_end == 0 ? 0 : n_ - zero_from_end + 1;
@@ -90,7 +87,7 @@ class TileSubstitution {
     }
   }
 
-  template <bool Forward, int Cols>
+  template <bool Forward, bool LowerTriangular, int Cols>
   MYRIAD_INLINE void sweep(S (&x)[Rows][Cols], const Divisor<S> (&diagonal)[Rows], bool divide) const {
     MYRIAD_UNROLL
     for (int done = 0; done < Rows; ++done) {
@@ -112,7 +109,8 @@ class TileSubstitution {
           if (ahead > 0 && first + ahead >= count) break;
           const int lane = Forward ? first + ahead : count - 1 - first - ahead;
           if (divide && team_.lane() == lane) diagonal[slot].divide_each(x[slot]);
-          eliminate<Forward>(slot, lane, column[ahead], x);
+          const int cols = LowerTriangular ? divide_up((slot + 1) * Team::lanes, Team::groups) : Cols;
+          eliminate<Forward>(slot, lane, column[ahead], x, cols);
         }
       }
     }
@@ -129,9 +127,10 @@ class TileSubstitution {
   }
 
   template <bool Forward, int Cols>
-  MYRIAD_INLINE void eliminate(int slot, int lane, const S (&column)[Rows], S (&x)[Rows][Cols]) const {
+  MYRIAD_INLINE void eliminate(int slot, int lane, const S (&column)[Rows], S (&x)[Rows][Cols], int cols) const {
     MYRIAD_UNROLL
     for (int j = 0; j < Cols; ++j) {
+      if (j >= cols) break;
       const S known = team_.broadcast(x[slot][j], lane);
       MYRIAD_UNROLL
       for (int i = 0; i < Rows; ++i) {

@@ -109,14 +109,14 @@ class Context {
   void reserve_workspace(std::size_t bytes) const {
     refuse_capture("reserve_workspace");
     const detail::DeviceScope scope(device());
-    const std::lock_guard<std::mutex> lock(state_->workspace_mutex);
+    const std::scoped_lock lock(state_->workspace_mutex);
     state_->acquire_workspace(bytes);
     state_->release_workspace();
   }
 
   /// The bytes of workspace that the context holds.
   [[nodiscard]] std::size_t workspace_capacity() const {
-    const std::lock_guard<std::mutex> lock(state_->workspace_mutex);
+    const std::scoped_lock lock(state_->workspace_mutex);
     return state_->workspace_bytes;
   }
 

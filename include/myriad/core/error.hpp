@@ -57,7 +57,7 @@ std::string to_text(const Part& part) {
 
 /// Throws an `Exception` whose message is the given strings and numbers, joined.
 template <class Exception = InvalidArgument, class... Parts>
-[[noreturn]] void fail(Parts... parts) {
+[[noreturn]] void fail(const Parts&... parts) {
   std::string message;
   ((message += to_text(parts)), ...);
   throw Exception(message);

@@ -122,7 +122,7 @@ class Memory {
     const DeviceScope scope(device_);
     if (capturing()) {
       // Freeing now would invalidate the capture.
-      const std::lock_guard<std::mutex> lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       deferred_.emplace_back(memory, bytes);
     } else {
       allocator_.deallocate(memory, bytes, stream_);
@@ -140,7 +140,7 @@ class Memory {
 
  private:
   void release_deferred() noexcept {
-    const std::lock_guard<std::mutex> lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (deferred_.empty()) return;
     const DeviceScope scope(device_);
     // Only a context that dies inside a capture gets here while capturing; its stream cannot take the frees.

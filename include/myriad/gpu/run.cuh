@@ -20,12 +20,38 @@ struct CudaThreads {
   __device__ __forceinline__ static void sync_block() { __syncthreads(); }
   __device__ __forceinline__ static bool warp_any(bool condition) { return __any_sync(whole_warp, condition) != 0; }
 
-  __device__ __forceinline__ static std::uint32_t shuffle(std::uint32_t word, int lane, int width) {
-    return __shfl_sync(whole_warp, word, lane, width);
+  // Barriers named by a register would reserve all sixteen, and limit how many blocks are resident.
+  __device__ __forceinline__ static void arrive(int barrier, int threads) {
+    asm volatile("{ .reg .pred p; setp.eq.s32 p, %0, 1; @p bar.arrive 1, %1; @!p bar.arrive 2, %1; }" ::"r"(barrier),
+                 "r"(threads)
+                 : "memory");
   }
 
-  __device__ __forceinline__ static std::uint32_t shuffle_xor(std::uint32_t word, int mask) {
-    return __shfl_xor_sync(whole_warp, word, mask);
+  __device__ __forceinline__ static void wait(int barrier, int threads) {
+    asm volatile("{ .reg .pred p; setp.eq.s32 p, %0, 1; @p bar.sync 1, %1; @!p bar.sync 2, %1; }" ::"r"(barrier),
+                 "r"(threads)
+                 : "memory");
+  }
+
+  template <class Value, class Move>
+  __device__ __forceinline__ static Value by_words(Value value, Move move) {
+    struct Words {
+      std::uint32_t at[sizeof(Value) / sizeof(std::uint32_t)];
+    };
+    auto words = bit_cast<Words>(value);
+    MYRIAD_UNROLL
+    for (std::uint32_t& word : words.at) word = move(word);
+    return bit_cast<Value>(words);
+  }
+
+  template <class Value>
+  __device__ __forceinline__ static Value shuffle(Value value, int lane, int width) {
+    return by_words(value, [=](std::uint32_t word) { return __shfl_sync(whole_warp, word, lane, width); });
+  }
+
+  template <class Value>
+  __device__ __forceinline__ static Value shuffle_xor(Value value, int mask) {
+    return by_words(value, [=](std::uint32_t word) { return __shfl_xor_sync(whole_warp, word, mask); });
   }
 
   __device__ __forceinline__ static int warp_max(int value) {
@@ -51,7 +77,12 @@ template <class Kernel>
 __global__ void __launch_bounds__(Kernel::block_size, Kernel::min_blocks)
     run_kernel(const __grid_constant__ Kernel kernel, Index first_block) {
   extern __shared__ int4 myriad_shared_memory[];
-  kernel(CudaThreads{}, first_block + blockIdx.x, *reinterpret_cast<typename Kernel::Shared*>(myriad_shared_memory));
+  // Passing the address through a shuffle keeps it in a register; the compiler would otherwise fetch it from a slow
+  // special register inside the loops.
+  const auto address =
+      CudaThreads::shuffle(static_cast<unsigned>(__cvta_generic_to_shared(myriad_shared_memory)), 0, warp_size);
+  kernel(CudaThreads{}, first_block + blockIdx.x,
+         *static_cast<typename Kernel::Shared*>(__cvta_shared_to_generic(address)));
 }
 
 template <class Kernel>

@@ -67,7 +67,8 @@ struct StreamingGetrsKernel : TileKernel<Shape, MinBlocks> {
     const Index matrix = matrix_of(work.index, job.nrhs);
 
     int source[Shape::rows];
-    const bool valid = trace_swaps(team, n, job.pivots[matrix], source);
+    trace_swaps(team, n, job.pivots[matrix], source);
+    const bool valid = are_valid_pivots(team, n, job.pivots[matrix]);
     const Matrix<const S> lu = job.op == Op::none ? job.a[matrix] : job.a[matrix].transposed();
     const TileSubstitution<S, Shape::rows, Index, lookahead, Group> substitution(
         team, n, job.op, [&](int row) { return &lu(row, 0); }, lu.col_step);
@@ -108,7 +109,8 @@ struct StagedSubstitutionKernel : TileKernel<Shape, MinBlocks> {
     const TileIo<S, Shape, Solvers> io(team, stage, work, n);
     io.load_to_stage(job.a, tiles());
     int source[Shape::rows];
-    const bool valid = trace_swaps(team, n, job.pivots[matrix], source);
+    if (!inverts || team.shares_warp_with(0)) trace_swaps(team, n, job.pivots[matrix], source);
+    const bool valid = are_valid_pivots(team, n, job.pivots[matrix]);
     Op op = Op::none;
     if constexpr (!inverts) op = job.op;
     const TileSubstitution<S, Shape::rows, int, 1, Solvers> substitution(
@@ -116,14 +118,19 @@ struct StagedSubstitutionKernel : TileKernel<Shape, MinBlocks> {
         op == Op::none ? Shared::ld : 1);
 
     if constexpr (inverts) {
+      // The inverse is that of LU, with its columns permuted on the way out.
+      MYRIAD_UNROLL
+      for (int i = 0; i < Shape::rows; ++i) {
+        if (team.group() == 0 && io.row(i) < n)
+          io.row_of(io.row(i)) = io.col_of(source[i]) = static_cast<std::uint8_t>(io.row(i));
+      }
       S x[Shape::rows][Shape::cols];
-      io.for_each([&](int i, int j) { x[i][j] = from_real<S>(source[i] == io.col(j) ? 1 : 0); });
-      const int info = substitution.solve(x);
+      io.for_each([&](int i, int j) { x[i][j] = from_real<S>(io.row(i) == io.col(j) ? 1 : 0); });
+      const int info = substitution.template solve<true>(x);
       if (info != 0 || !valid) io.for_each([&](int i, int j) { x[i][j] = not_a_number<S>(); });
       if (work.live && team.rank() == 0) job.report.info[matrix] = info;
       team.sync();
       io.stage(x, false);
-      for (int k = team.rank(); k < n; k += Solvers::size) io.row_of(k) = io.col_of(k) = static_cast<std::uint8_t>(k);
       io.store(job.inverse);
     } else {
       const Index first = (work.index - matrix * tiles()) * tile_width + team.group();
