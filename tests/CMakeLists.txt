@@ -16,6 +16,8 @@ target_include_directories(myriad_test_support PUBLIC .)
 target_compile_definitions(myriad_test_support PUBLIC MYRIAD_CATCH_VERSION=${catch_version})
 target_link_libraries(myriad_test_support PUBLIC myriad::myriad Catch2::Catch2)
 
+set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0) # Catch2 2 is compiled here
+
 add_library(myriad_suite OBJECT ${suite})
 target_compile_options(myriad_suite PRIVATE -Og)
 target_link_libraries(myriad_suite PUBLIC myriad_test_support)
@@ -99,3 +101,6 @@ foreach(line ${lines})
   set_tests_properties(must_not_compile.${CMAKE_MATCH_1} PROPERTIES
                        PASS_REGULAR_EXPRESSION "error[^\n]*(${CMAKE_MATCH_2})")
 endforeach()
+
+add_test(NAME docs.snippets COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P
+                                    ${CMAKE_CURRENT_SOURCE_DIR}/check_snippets.cmake)

@@ -7,10 +7,10 @@
 
 #include <bitset>
 #include <csetjmp>
-#include <cstdlib>
 #include <stdexcept>
-#include <string>
 #include <vector>
+
+#include "support/path.hpp"
 
 namespace emulator {
 namespace {
@@ -28,18 +28,19 @@ struct Fiber {
 };
 
 struct Scheduler {
-  std::vector<Fiber> fibers;
   std::jmp_buf state{};
   Fiber* current = nullptr;
   const std::function<void(int)>* body = nullptr;
   Messages messages{};
 };
 
+// Apart, because an object with a destructor costs a check on every access, and the scheduler is touched constantly.
 thread_local Scheduler scheduler;
+thread_local std::vector<Fiber> fibers;
 
 [[noreturn]] void fiber_main() {
   while (true) {
-    (*scheduler.body)(static_cast<int>(scheduler.current - scheduler.fibers.data()));
+    (*scheduler.body)(static_cast<int>(scheduler.current - fibers.data()));
     meet(Call::exit);
   }
 }
@@ -56,20 +57,18 @@ void resume(Fiber& fiber) {
   setcontext(&start);
 }
 
-std::size_t in_order(std::size_t position, std::size_t count) {
-  static const char* const path = std::getenv("MYRIAD_TEST_PATH");
-  static const bool backward = path != nullptr && std::string(path).find("backward") != std::string::npos;
-  return backward ? count - 1 - position : position;
-}
+const bool backward = test::path_has("backward");
+
+std::size_t in_order(std::size_t position, std::size_t count) { return backward ? count - 1 - position : position; }
 
 [[noreturn]] void abandon(const char* why) {
-  scheduler.fibers.clear();
+  fibers.clear();
   throw std::logic_error(why);
 }
 
 /// Runs each lane of a warp to its next collective call, and returns that.
 Call advance(std::size_t warp) {
-  Fiber* const lanes = &scheduler.fibers[warp * warp_size];
+  Fiber* const lanes = &fibers[warp * warp_size];
   for (std::size_t i = 0; i < warp_size; ++i) resume(lanes[in_order(i, warp_size)]);
   for (std::size_t i = 0; i < warp_size; ++i) {
     if (lanes[i].call != lanes[0].call) abandon("the lanes of a warp made different collective calls");
@@ -93,7 +92,7 @@ int Threads::warp_max(int value) {
 }
 
 void run_block(int threads, const std::function<void(int)>& body) {
-  scheduler.fibers.resize(largest_block);
+  fibers.resize(largest_block);
   scheduler.body = &body;
   const std::size_t warps = static_cast<std::size_t>(threads) / warp_size;
   using WarpSet = std::bitset<largest_block / warp_size>;

@@ -6,7 +6,8 @@
 #include <cstring>
 #include <map>
 #include <mutex>
-#include <string>
+
+#include "support/path.hpp"
 
 namespace {
 
@@ -40,10 +41,7 @@ cudaError_t new_handle(Handle* to) {
   return answer(to, reinterpret_cast<Handle>(&heap()));
 }
 
-int shared_memory_limit() {
-  const char* const path = std::getenv("MYRIAD_TEST_PATH");
-  return (path != nullptr && std::string(path).find("small") != std::string::npos ? 64 : 227) * 1024;
-}
+int shared_memory_limit() { return (test::path_has("small") ? 64 : 227) * 1024; }
 
 }  // namespace
 

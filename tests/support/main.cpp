@@ -1,20 +1,10 @@
 #define CATCH_CONFIG_RUNNER
-#include <cstdlib>
 #include <iostream>
-#include <string>
 
 #include "catch.hpp"
 #include "path.hpp"
 
 namespace test {
-namespace {
-
-bool path_has(const char* word) {
-  const char* const path = std::getenv("MYRIAD_TEST_PATH");
-  return std::string(path != nullptr ? path : "host").find(word) != std::string::npos;
-}
-
-}  // namespace
 
 myriad::Context new_context(myriad::Allocator allocator) {
   if (path_has("host")) return myriad::Context::host(std::move(allocator));

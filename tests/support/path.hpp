@@ -1,10 +1,17 @@
 // The code path under test, which MYRIAD_TEST_PATH names. Every test runs on every path.
 #pragma once
 
+#include <cstdlib>
+#include <cstring>
 #include <myriad/core/context.hpp>
 #include <myriad/core/options.hpp>
 
 namespace test {
+
+inline bool path_has(const char* word) {
+  const char* const path = std::getenv("MYRIAD_TEST_PATH");
+  return std::strstr(path != nullptr ? path : "host", word) != nullptr;
+}
 
 /// The context and the back end of this run.
 const myriad::Context& context();
