@@ -114,6 +114,10 @@ TEST_CASE_METHOD(Operands, "memory that the context cannot use", "[misuse]") {
                 "solve: b is in the memory of the host, but the context runs on GPU 0");
   CHECK_REFUSED(myriad::det(host, BatchedView(a.data(), 2, 3, 3)),
                 "det: a is in the memory of GPU 0, but the context runs on the host");
+  CHECK_REFUSED(BatchedMatrix<double>(host, 2, 3, 3).copy_from(a),
+                "copy_from: values is in the memory of GPU 0, expected a range on the host");
+  CHECK_REFUSED(Array<int>(host, 2).copy_to(info),
+                "copy_to: values is in the memory of GPU 0, expected a range on the host");
   std::vector<double*> pointers_on_host{a.data(), a.data() + 9};
   CHECK_REFUSED(myriad::det(ctx, BatchedView(pointers_on_host.data(), 2, 3, 3), backend()),
                 "det: a is in the memory of the host, but the context runs on GPU 0");
@@ -121,6 +125,9 @@ TEST_CASE_METHOD(Operands, "memory that the context cannot use", "[misuse]") {
   const auto stream = myriad::detail::make_stream();
   CHECK(contains(thrown_by([&] { myriad::getrf(myriad::Context(stream.get()), a.slice(0, 2), pivots, info); }),
                  "getrf: a belongs to a context on another stream"));
+  const auto per_thread = upload<double>(myriad::Context(cudaStreamPerThread), {small_matrix()});
+  CHECK(contains(thrown_by([&] { static_cast<void>(myriad::det(myriad::Context(cudaStreamPerThread), per_thread)); }),
+                 "det: a belongs to a context on another stream"));
   CHECK(myriad::det(new_context(), a, backend()).to_host()[0] == -6);
   check_intact();
 }

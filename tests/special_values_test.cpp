@@ -41,15 +41,10 @@ struct Outcome {
         CHECK(solve_ratio(precision<T>, matrices[i], x[i], right_sides[i]) < ratio_limit);
       solutions.push_back(x[1]);
     }
-    dets = {Value(inverted.det.to_host()[1]), Value(myriad::det(a, backend()).to_host()[1])};
-    // Without getrf's info, cuBLAS's factors of a singular matrix cannot be told from NaN.
-    if (!has_cublas_faults() || infos[0] == 0) {
-      dets.emplace_back(lu.det(backend()).to_host()[1]);
-      signs.emplace_back(from_factors.sign.to_host()[1]);
-      logs.push_back(from_factors.log_abs.to_host()[1]);
-    }
-    signs.emplace_back(solved.sign.to_host()[1]);
-    logs.push_back(solved.log_abs.to_host()[1]);
+    dets = {Value(inverted.det.to_host()[1]), Value(myriad::det(a, backend()).to_host()[1]),
+            Value(lu.det(backend()).to_host()[1])};
+    signs = {Value(from_factors.sign.to_host()[1]), Value(solved.sign.to_host()[1])};
+    logs = {from_factors.log_abs.to_host()[1], solved.log_abs.to_host()[1]};
     factors = download(lu.factors())[1];
     const std::vector<int> all_pivots = lu.pivots().to_host();
     pivots.assign(all_pivots.begin() + n, all_pivots.end() - n);

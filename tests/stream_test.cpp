@@ -85,6 +85,9 @@ TEST_CASE_METHOD(OwnStream, "what cannot be captured throws, and the capture goe
   auto a = upload<double>(ctx, {small_matrix()});
   myriad::Info info(ctx, 1);
   std::optional<Array<int>> doomed(std::in_place, ctx, 5);
+  const OwnStream other;
+  const myriad::PendingFailures pending = info.failures();
+  ctx.synchronize();
   const Graph graph(ctx.stream(), [&] {
     const auto refuses = [](auto action) { return contains(thrown_by(action), "cannot be captured"); };
     CHECK(refuses([&] { static_cast<void>(myriad::inverse(a, backend())); }));
@@ -95,6 +98,9 @@ TEST_CASE_METHOD(OwnStream, "what cannot be captured throws, and the capture goe
     std::vector<double> on_host(9);
     CHECK(contains(thrown_by([&] { myriad::copy(ctx, a, BatchedView(on_host.data(), 1, 3, 3)); }), "of the host"));
     doomed.reset();
+    CHECK(pending.ready());
+    CHECK(pending.get().count == 0);
+    CHECK(Array<int>(other.ctx, 1).to_host() == std::vector{0});
 
     // A context made inside the capture, on memory that the graph owns.
     const myriad::Context inner(ctx.stream());

@@ -32,12 +32,16 @@ class PendingFailures {
   }
 
   /// Whether `get` would return at once.
-  [[nodiscard]] bool ready() const { return !counted_ || cudaEventQuery(counted_.get()) != cudaErrorNotReady; }
+  [[nodiscard]] bool ready() const {
+    const detail::RelaxedCaptureScope relaxed(result_.context().device());
+    return !counted_ || cudaEventQuery(counted_.get()) != cudaErrorNotReady;
+  }
 
   [[nodiscard]] Failures get() const {
     if (result_.size() == 0) detail::fail("get: this PendingFailures has been moved from");
     if (!counted_) return *result_.data();
     const detail::DeviceScope scope(result_.context().device());
+    const detail::RelaxedCaptureScope relaxed(result_.context().device());
     const detail::Owned<cudaStream_t> side = detail::make_stream();
     Failures failures{};
     detail::check_cuda(cudaEventSynchronize(counted_.get()), "waiting for the count of failures");

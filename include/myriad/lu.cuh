@@ -87,9 +87,14 @@ class Lu {
   }
 
   [[nodiscard]] const Context& context() const noexcept { return info_.context(); }
-  [[nodiscard]] const BatchedMatrix<T>& factors() const noexcept { return factors_; }
-  [[nodiscard]] const Array<int>& pivots() const noexcept { return pivots_; }
-  [[nodiscard]] const Info& info() const noexcept { return info_; }
+  [[nodiscard]] const BatchedMatrix<T>& factors() const& noexcept { return factors_; }
+  [[nodiscard]] const Array<int>& pivots() const& noexcept { return pivots_; }
+  [[nodiscard]] const Info& info() const& noexcept { return info_; }
+
+  // A temporary hands its members over, so that nothing refers into it.
+  [[nodiscard]] BatchedMatrix<T> factors() && noexcept { return std::move(factors_); }
+  [[nodiscard]] Array<int> pivots() && noexcept { return std::move(pivots_); }
+  [[nodiscard]] Info info() && noexcept { return std::move(info_); }
 
   template <class B, class... Options, detail::IfOptions<Options...> = 0>
   [[nodiscard]] BatchedMatrix<T> solve(const B& b, Op op, Options... options) const {
@@ -125,14 +130,14 @@ class Lu {
   template <class... Options, detail::IfOptions<Options...> = 0>
   [[nodiscard]] Array<T> det(Options... options) const {
     Array<T> result(context(), factors_.batch(), raw);
-    det_from_lu(context(), factors_, pivots_, result, options...);
+    determinant_call("Lu::det").with_det(result).determinant_from_factors(options...);
     return result;
   }
 
   template <class... Options, detail::IfOptions<Options...> = 0>
   [[nodiscard]] LogDeterminant<T> slogdet(Options... options) const {
     auto result = detail::allocate_log_determinant<T>(context(), factors_.batch());
-    slogdet_from_lu(context(), factors_, pivots_, result.sign, result.log_abs, options...);
+    determinant_call("Lu::slogdet").with_slogdet(result.sign, result.log_abs).determinant_from_factors(options...);
     return result;
   }
 
@@ -142,9 +147,18 @@ class Lu {
   template <class A, class... Options>
   BatchedMatrix<T>& factor_into(const A& a, BatchedMatrix<T>& factors, Options... options) {
     detail::LuCall<T>(context(), "Lu", "a", a, factors.batch()).with_info(info_).factor(factors, pivots_, options...);
+    by_vendor_ = detail::chosen_backend(options...) == Backend::vendor;
     return factors;
   }
 
+  [[nodiscard]] detail::LuCall<T> determinant_call(const char* name) const {
+    auto call = detail::lu_call(context(), name, "lu", factors_);
+    call.with_pivots(pivots_);
+    if (by_vendor_) call.with_known_info(info_.data());
+    return call;
+  }
+
+  bool by_vendor_ = false;
   Array<int> pivots_;
   Info info_;
   BatchedMatrix<T> factors_;

@@ -64,6 +64,13 @@ class Threads {
 
   static int warp_max(int value);
   static bool warp_any(bool condition) { return warp_max(condition ? 1 : 0) != 0; }
+
+  template <class Value>
+  static void start_copy(Value* to, const Value* from) {
+    *to = *from;
+  }
+  static void finish_copies() {}
+
   static void atomic_add(myriad::Index* to, myriad::Index value) { *to += value; }
   static void atomic_min(myriad::Index* to, myriad::Index value) { *to = *to < 0 ? value : std::min(*to, value); }
 

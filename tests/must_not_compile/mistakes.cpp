@@ -30,6 +30,8 @@ void mistakes(const myriad::Context& ctx, myriad::BatchedMatrix<double>& a, myri
   const auto dangling = a.clone().slice(0, 1);
 #elif defined(VIEW_OF_TEMPORARY_ARRAY)   // deleted
   const myriad::ArrayView<const int> dangling = ints.clone();
+#elif defined(VIEW_OF_TEMPORARY_LU)      // deleted
+  const myriad::BatchedView<const double> dangling = myriad::Lu<double>(a).factors();
 #elif defined(IMPLICIT_COPY)             // deleted
   const myriad::BatchedMatrix<double> copy = a;
 #elif defined(DISCARDED_SOLUTION)        // nodiscard

@@ -29,6 +29,7 @@ class Team {
   }
 
   [[nodiscard]] MYRIAD_INLINE const Threads& threads() const { return threads_; }
+  [[nodiscard]] MYRIAD_INLINE auto own_warp() const { return Team<Threads, warp_size, 1>(threads_); }
   [[nodiscard]] MYRIAD_INLINE int rank() const { return spans_warps ? threads_.index() : wrap<size>(); }
   [[nodiscard]] MYRIAD_INLINE int lane() const { return wrap<Lanes>(); }
 

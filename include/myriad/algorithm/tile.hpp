@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "../core/config.hpp"
+#include "team.hpp"
 
 namespace myriad::detail {
 
@@ -18,6 +19,22 @@ struct TileShape {
   /// What one lane holds.
   static constexpr int rows = divide_up(Capacity, Lanes);
   static constexpr int cols = divide_up(Capacity, Groups);
+  /// The square that holds the tile with its padding.
+  static constexpr int side = larger(rows * Lanes, cols* Groups);
+  static constexpr int panel_width = 0;
+};
+
+/// Matrices of up to `Capacity` rows and columns that stay in shared memory, and pass through the registers of the
+/// first of `Warps` warps `Width` columns at a time.
+template <int Capacity, int Warps, int Width>
+struct PanelShape : TileShape<Capacity, warp_size, Warps> {
+  static constexpr int side = Capacity;
+  static constexpr int panel_width = Width;
+  static constexpr int columns_at_once = smaller(warp_size, larger(Width, divide_up(Capacity, Warps - 1)));
+
+  struct Panel : TileShape<Capacity, warp_size, 1> {
+    static constexpr int cols = Width;
+  };
 };
 
 /// Elements that one lane moves with 16-byte accesses. An odd number of those keeps neighbours in different banks.

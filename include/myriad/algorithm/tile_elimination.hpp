@@ -5,6 +5,7 @@
 // and the loop over columns needs no unrolling, which keeps code and compile time small.
 #pragma once
 
+#include <cstdint>
 #include <type_traits>
 
 #include "../core/config.hpp"
@@ -17,24 +18,37 @@
 namespace myriad::detail {
 
 /// What a team keeps in shared memory during an elimination.
-template <class S, class Shape>
+template <class S, int Capacity>
 struct TileExchange {
-  S pivot[Shape::capacity];
+  S pivot[Capacity];
 };
 
 /// A team of several warps also passes each pivot column through it, one step ahead of its use.
 template <class S, class Shape>
-struct BlockTileExchange : TileExchange<S, Shape> {
+struct BlockTileExchange : TileExchange<S, Shape::capacity> {
   Packet<S, Shape::rows> column[2][Shape::lanes];
   ChosenRow chosen[2];
 };
 
 template <class S, class Shape>
 using ExchangeFor =
-    std::conditional_t<(Shape::team_size > warp_size), BlockTileExchange<S, Shape>, TileExchange<S, Shape>>;
+    std::conditional_t<(Shape::team_size > warp_size), BlockTileExchange<S, Shape>, TileExchange<S, Shape::capacity>>;
+
+/// What a step has found for one row.
+template <class S>
+struct Emitted {
+  /// The row's entry in this column of L or U.
+  S factor;
+  /// Zero if the step does not eliminate this row.
+  S multiplier;
+  int pivot_row;
+};
 
 template <class S, class Shape, class Team>
 class TileElimination {
+  /// Which rows a step eliminates, and whether the column of the inverse takes the place of the eliminated one.
+  enum class Mode : std::uint8_t { rows_below, all_rows, invert };
+
   static constexpr int rows = Shape::rows;
   static constexpr int cols = Shape::cols;
 
@@ -44,13 +58,15 @@ class TileElimination {
   RowOrder<Shape, Team> order;
 
   MYRIAD_INLINE TileElimination(const Team& team, ExchangeFor<S, Shape>& exchange, int n)
-      : order(team, n), team_(team), exchange_(exchange), n_(n) {}
+      : order(team, n), team_(team), exchange_(exchange), end_(n) {}
 
-  /// PA = LU. Each element of the factors goes to `emit(slot, column, value)` as it is finished, its row unswapped.
-  template <class Emit>
-  MYRIAD_INLINE void factor(Emit emit) {
+  /// Steps `first` to `last - 1` of PA = LU, or with `AllRows` of Gauss-Jordan elimination, on a tile that starts at
+  /// column `first`. Each calls `emit(slot, column, Emitted)` for the lane's rows, unswapped.
+  template <bool AllRows = false, class Emit>
+  MYRIAD_INLINE void factor(int first, int last, Emit emit) {
+    end_ = last;
     publish_first_column();
-    factor_from<cols>(0, emit);
+    factor_from<AllRows ? Mode::all_rows : Mode::rows_below, cols>(first, emit);
   }
 
   /// Leaves the inverse in `a`, scaled and permuted: the row that retired at step k is its row k times pivot k, and
@@ -58,45 +74,45 @@ class TileElimination {
   MYRIAD_INLINE void invert() {
     publish_first_column();
     MYRIAD_UNROLL_BY(Team::size == 1 ? cols : 1)
-    for (int k = 0; k < n_; k += Shape::groups) round<true, cols>(k, [](int, int, S) {});
+    for (int k = 0; k < end_; k += Shape::groups) round<Mode::invert, cols>(k, [](int, int, Emitted<S>) {});
   }
 
   [[nodiscard]] MYRIAD_INLINE int column_after_inversion(int step) const {
-    return step + (cols - divide_up(n_, Shape::groups)) * Shape::groups;
+    return step + (cols - divide_up(end_, Shape::groups)) * Shape::groups;
   }
 
  private:
   /// Finished columns leave the tile, so later rounds run in narrower copies of the loop.
-  template <int Width, class Emit>
+  template <Mode Kind, int Width, class Emit>
   MYRIAD_INLINE void factor_from(int k, Emit emit) {
     constexpr int next_width = larger(0, Width - (Team::size == 1 ? 1 : larger(3, divide_up(cols, 3))));
     MYRIAD_UNROLL_BY(1)
-    for (; n_ - k > next_width * Shape::groups; k += Shape::groups) round<false, Width>(k, emit);
-    if constexpr (next_width > 0) factor_from<next_width>(k, emit);
+    for (; end_ - k > next_width * Shape::groups; k += Shape::groups) round<Kind, Width>(k, emit);
+    if constexpr (next_width > 0) factor_from<Kind, next_width>(k, emit);
   }
 
-  template <bool Invert, int Width, class Emit>
+  template <Mode Kind, int Width, class Emit>
   MYRIAD_INLINE void round(int first, Emit emit) {
     // Unrolled, the shift below is only a renaming of registers. Each form of the loop has its exit where the compiler
     // needs no extra copy of the tile.
     MYRIAD_UNROLL_BY(Shape::groups <= 2 ? Shape::groups : 1)
     for (int owner = 0; owner < Shape::groups; ++owner) {
-      if (Shape::groups == 2 && owner == 1 && first + 1 == n_) break;
-      step<Invert, Width>(first + owner, owner, emit);
-      if (Shape::groups > 2 && first + owner + 1 == n_) break;
+      if (Shape::groups == 2 && owner == 1 && first + 1 == end_) break;
+      step<Kind, Width>(first + owner, owner, emit);
+      if (Shape::groups > 2 && first + owner + 1 == end_) break;
     }
     MYRIAD_UNROLL
     for (int i = 0; i < rows; ++i) {
       const S front = a[i][0];
       MYRIAD_UNROLL
       for (int j = 1; j < Width; ++j) a[i][j - 1] = a[i][j];
-      if constexpr (Invert) a[i][Width - 1] = front;
+      if constexpr (Kind == Mode::invert) a[i][Width - 1] = front;
     }
   }
 
   /// Eliminates column k, which is the first column of group `owner`.
-  template <bool Invert, int Width, class Emit>
-  MYRIAD_INLINE void step(int k, int owner, [[maybe_unused]] Emit emit) {
+  template <Mode Kind, int Width, class Emit>
+  MYRIAD_INLINE void step(int k, int owner, Emit emit) {
     const bool owns = team_.group() == owner;
     S multiplier[rows];
     const ChosenRow chosen = get_pivot_column(k, owner, multiplier);
@@ -104,22 +120,20 @@ class TileElimination {
 
     MYRIAD_UNROLL
     for (int i = 0; i < rows; ++i) {
-      const bool eliminated = Invert ? order.row(i) != chosen.row : order.is_active(i);
-      if constexpr (!Invert) {
-        if (owns) emit(i, k, eliminated ? multiplier[i] : a[i][0]);
-      }
+      const bool eliminated = Kind == Mode::rows_below ? order.is_active(i) : order.row(i) != chosen.row;
       if (!eliminated) multiplier[i] = S{};
+      if (owns) emit(i, k, Emitted<S>{eliminated ? multiplier[i] : a[i][0], multiplier[i], chosen.row});
     }
 
     // Choosing a pivot takes longer than the update, so the warp with the next column starts on that at once, and
     // catches up while the others go ahead.
     const int next_owner = owner + 1 == Shape::groups ? 0 : owner + 1;
-    const bool leads = Team::spans_warps && k + 1 < n_ && team_.shares_warp_with(next_owner);
+    const bool leads = Team::spans_warps && k + 1 < end_ && team_.shares_warp_with(next_owner);
     if constexpr (Team::spans_warps) {
       if (leads) look_ahead<Width>(k + 1, next_owner, chosen.row, multiplier);
     }
     subtract_pivot_row<Width>(chosen.row, multiplier);
-    if (Invert && owns) {
+    if (Kind == Mode::invert && owns) {
       MYRIAD_UNROLL
       for (int i = 0; i < rows; ++i) a[i][0] = order.row(i) == chosen.row ? from_real<S>(1) : negate(multiplier[i]);
     }
@@ -188,11 +202,11 @@ class TileElimination {
     }
   }
 
-  /// Registers cannot be indexed. A warp with one matrix branches to the code for the pivot's slot; a warp with
-  /// several selects.
+  /// Registers cannot be indexed. A warp with one matrix branches to the code for the pivot's slot, unless the row
+  /// is short; a warp with several selects.
   template <int Width, int First = 0, int Count = rows>
   MYRIAD_INLINE void subtract_pivot_row(int row, const S (&multiplier)[rows]) {
-    if constexpr (Team::size >= warp_size && Count > 1) {
+    if constexpr (Team::size >= warp_size && Count > 1 && (Width - 1) * (rows - 1) * sizeof(S) > 64) {
       constexpr int half = Count / 2;
       if (row < (First + half) * Shape::lanes) {
         subtract_pivot_row<Width, First, half>(row, multiplier);
@@ -214,7 +228,7 @@ class TileElimination {
 
   const Team& team_;
   ExchangeFor<S, Shape>& exchange_;
-  int n_;
+  int end_;
 };
 
 }  // namespace myriad::detail

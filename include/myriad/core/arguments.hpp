@@ -135,7 +135,10 @@ class ArgumentChecks {
     int device = no_device;
     if (const ContextState* home = argument.view.home) {
       device = home->device;
-      if (device == context_.device() && home->stream != context_.stream()) {
+      // Two contexts on the per-thread stream have one handle, but as a rule two streams.
+      const bool same_stream =
+          home->stream == cudaStreamPerThread ? home == &context_.state() : home->stream == context_.stream();
+      if (device == context_.device() && !same_stream) {
         fail(call_, ": ", argument.name, " belongs to a context on another stream; to order the streams yourself, ",
              "pass a view of its data()");
       }

@@ -24,7 +24,13 @@ struct ContextState {
   }
   ContextState(const ContextState&) = delete;
   ContextState& operator=(const ContextState&) = delete;
-  ~ContextState() { memory.deallocate(workspace, workspace_bytes); }
+  ~ContextState() {
+    if (workspace_released && !memory.capturing()) {
+      const DeviceScope scope(device);
+      succeeded(cudaStreamWaitEvent(stream, workspace_released.get()));
+    }
+    memory.deallocate(workspace, workspace_bytes);
+  }
 
   /// The caller holds `workspace_mutex`. On return the stream is ordered after the workspace's last use.
   void acquire_workspace(std::size_t bytes) {
@@ -102,6 +108,7 @@ class Context {
     if (!is_gpu()) return;
     refuse_capture("synchronize");
     const detail::DeviceScope scope(device());
+    const detail::RelaxedCaptureScope relaxed(device());
     detail::check_cuda(cudaStreamSynchronize(stream()), "waiting for the stream");
   }
 

@@ -80,15 +80,20 @@ class DeviceScope {
   int previous_ = no_device;
 };
 
-/// Permits, for a scope, set-up calls that would otherwise invalidate a graph capture in progress on any thread.
+/// Permits, for a scope, calls that would otherwise invalidate a graph capture in progress on any thread.
 class RelaxedCaptureScope {
  public:
-  RelaxedCaptureScope() noexcept { succeeded(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+  explicit RelaxedCaptureScope(int device) noexcept : active_(device != no_device) { exchange(); }
   RelaxedCaptureScope(const RelaxedCaptureScope&) = delete;
   RelaxedCaptureScope& operator=(const RelaxedCaptureScope&) = delete;
-  ~RelaxedCaptureScope() { succeeded(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+  ~RelaxedCaptureScope() { exchange(); }
 
  private:
+  void exchange() noexcept {
+    if (active_) succeeded(cudaThreadExchangeStreamCaptureMode(&mode_));
+  }
+
+  bool active_;
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 

@@ -98,6 +98,7 @@ class Memory {
     if (bytes == 0) return nullptr;
     if (capturing()) fail("allocating cannot be captured in a CUDA graph; use the form that writes into your storage");
     const DeviceScope scope(device_);
+    const RelaxedCaptureScope relaxed(device_);
     std::call_once(default_made_, [this] {
       if (!allocator_.allocate) allocator_ = device_ == no_device ? host_allocator() : pool_allocator(device_);
     });
@@ -120,6 +121,7 @@ class Memory {
   void deallocate(void* memory, std::size_t bytes) noexcept {
     if (memory == nullptr) return;
     const DeviceScope scope(device_);
+    const RelaxedCaptureScope relaxed(device_);
     if (capturing()) {
       // Freeing now would invalidate the capture.
       const std::scoped_lock lock(mutex_);
@@ -143,15 +145,11 @@ class Memory {
     const std::scoped_lock lock(mutex_);
     if (deferred_.empty()) return;
     const DeviceScope scope(device_);
+    const RelaxedCaptureScope relaxed(device_);
     // Only a context that dies inside a capture gets here while capturing; its stream cannot take the frees.
     const bool captured = capturing();
     for (const auto& [memory, bytes] : deferred_) {
-      if (captured) {
-        const RelaxedCaptureScope relaxed;
-        allocator_.deallocate(memory, bytes, cudaStreamPerThread);
-      } else {
-        allocator_.deallocate(memory, bytes, stream_);
-      }
+      allocator_.deallocate(memory, bytes, captured ? cudaStreamPerThread : stream_);
     }
     deferred_.clear();
   }

@@ -50,6 +50,10 @@ auto* checked_host_data(const char* call, Range& values, Index expected) {
   if (static_cast<Index>(std::size(values)) != expected) {
     fail(call, ": values has ", std::size(values), " elements, expected ", expected);
   }
+  if (cudaPointerAttributes found{}; has_gpu() && succeeded(cudaPointerGetAttributes(&found, std::data(values))) &&
+                                     found.type == cudaMemoryTypeDevice) {
+    fail(call, ": values is in the memory of GPU ", found.device, ", expected a range on the host");
+  }
   return std::data(values);
 }
 

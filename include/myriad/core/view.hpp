@@ -141,7 +141,7 @@ class BatchedView {
     return BatchedView(part);
   }
 
-  [[nodiscard]] const BatchedView& view() const noexcept { return *this; }
+  [[nodiscard]] BatchedView view() const noexcept { return *this; }
 
   /// For the library's own use.
   [[nodiscard]] const detail::Geometry& geometry() const noexcept { return geometry_; }

@@ -55,6 +55,12 @@ class LuCall : public Arguments<T> {
     return *this;
   }
 
+  /// A vendor's factors of a singular matrix may hold NaN; its info says that the determinant is 0 all the same.
+  LuCall& with_known_info(const int* info) {
+    known_info_ = info;
+    return *this;
+  }
+
   template <class Factors, class... Options>
   void factor(Factors&& factors, ArrayView<int> pivots, Options... options) {
     const Batch<S> out = this->output(name_, std::forward<Factors>(factors), extents(square_.n), name_);
@@ -69,7 +75,7 @@ class LuCall : public Arguments<T> {
   template <class... Options>
   void determinant_from_factors(Options...) {
     check_size<promised_size<Options...>>();
-    run_native(this->context(), DiagonalJob<S>{{square_, pivots_}});
+    run_native(this->context(), DiagonalJob<S>{{square_, pivots_}, known_info_});
   }
 
   template <class Inverse, class... Options>
@@ -130,6 +136,7 @@ class LuCall : public Arguments<T> {
   bool broadcast_;
   SquareJob<S> square_;
   PivotLists pivots_;
+  const int* known_info_ = nullptr;
 };
 
 /// Starts a call whose results have the batch of `a`.

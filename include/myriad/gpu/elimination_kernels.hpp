@@ -1,10 +1,11 @@
-// getrf, determinant, solve and inverse in one launch, with the matrix in registers.
+// getrf, determinant, solve and inverse in one launch, with the matrix in registers or shared memory.
 #pragma once
 
 #include <cstdint>
 #include <type_traits>
 
 #include "../algorithm/determinant.hpp"
+#include "../algorithm/panel_elimination.hpp"
 #include "../algorithm/team.hpp"
 #include "../algorithm/tile_elimination.hpp"
 #include "../core/jobs.hpp"
@@ -17,10 +18,11 @@ template <class Job, class Shape, int N, int MinBlocks>
 struct EliminationKernel : TileKernel<Shape, MinBlocks> {
   using S = typename Job::Scalar;
   static constexpr bool inverts = std::is_same_v<Job, InverseJob<S>>;
+  static constexpr bool in_panels = Shape::panel_width > 0;
   static constexpr int teams = Stage<S, Shape>::teams;
 
   struct Shared {
-    ExchangeFor<S, Shape> exchange[teams];
+    std::conditional_t<in_panels, PanelExchange<S, Shape>, ExchangeFor<S, Shape>> exchange[teams];
     Stage<S, Shape> stage;
     std::uint8_t swapped_from[teams][Shape::capacity];
   };
@@ -40,32 +42,48 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
     const S* const pivots = shared.exchange[work.slot].pivot;
     std::uint8_t* const swapped_from = shared.swapped_from[work.slot];
 
-    TileElimination<S, Shape, Eliminators> tile(team, shared.exchange[work.slot], n);
-    io.load(job.a, tile.a);
-    if constexpr (inverts) {
-      tile.invert();
-    } else {
-      tile.factor([&](int i, int k, S value) { io.staged(io.row(i), k) = value; });
-    }
-
-    MYRIAD_UNROLL
-    for (int i = 0; i < Shape::rows; ++i) {
-      if (team.group() != 0 || io.row(i) >= n) continue;
-      const int step = tile.order.step(i);
-      io.row_of(step) = static_cast<std::uint8_t>(io.row(i));
-      io.col_of(io.row(i)) = static_cast<std::uint8_t>(inverts ? tile.column_after_inversion(step) : io.row(i));
-      swapped_from[step] = static_cast<std::uint8_t>(tile.order.swapped_from(i));
-    }
-    team.sync();
     const auto pivot = [&](int k) { return pivots[k]; };
-    const int info = first_zero_pivot(team, n, pivot);
 
-    if constexpr (inverts) {
+    // Says where the rows and columns of the result are. `column_of_step` is needed for an inverse only.
+    const auto record = [&](const auto& order, auto column_of_step) {
       MYRIAD_UNROLL
       for (int i = 0; i < Shape::rows; ++i) {
-        const S divisor = info == 0 ? pivots[tile.order.step(i)] : not_a_number<S>();
-        divide_into_stage(Divisor<S>(divisor), tile.a[i], [&](int j) -> S& { return io.staged(io.row(i), io.col(j)); });
+        if (io.row(i) >= n) continue;
+        const int step = order.step(i);
+        io.row_of(step) = static_cast<std::uint8_t>(io.row(i));
+        io.col_of(io.row(i)) = static_cast<std::uint8_t>(inverts ? column_of_step(step) : io.row(i));
+        swapped_from[step] = static_cast<std::uint8_t>(order.swapped_from(i));
       }
+    };
+    int info = 0;
+    if constexpr (in_panels) {
+      io.load_to_stage(job.a, 1);
+      PanelElimination<S, Shape, Eliminators, Stage<S, Shape>::ld>(team, shared.exchange[0], &io.staged(0, 0), n)
+          .template run<inverts>([&](const auto& order) { record(order, [](int step) { return step; }); });
+      info = first_zero_pivot(team, n, pivot);
+      if constexpr (inverts) divide_staged_rows(team, io, n, info, pivots);
+    } else {
+      TileElimination<S, Shape, Eliminators> tile(team, shared.exchange[work.slot], n);
+      io.load(job.a, tile.a);
+      if constexpr (inverts) {
+        tile.invert();
+      } else {
+        tile.factor(0, n, [&](int i, int k, Emitted<S> emitted) { io.staged(io.row(i), k) = emitted.factor; });
+      }
+      if (team.group() == 0) record(tile.order, [&](int step) { return tile.column_after_inversion(step); });
+      team.sync();
+      info = first_zero_pivot(team, n, pivot);
+      if constexpr (inverts) {
+        MYRIAD_UNROLL
+        for (int i = 0; i < Shape::rows; ++i) {
+          const S divisor = info == 0 ? pivots[tile.order.step(i)] : not_a_number<S>();
+          divide_into_stage(Divisor<S>(divisor), tile.a[i],
+                            [&](int j) -> S& { return io.staged(io.row(i), io.col(j)); });
+        }
+      }
+    }
+
+    if constexpr (inverts) {
       io.store(job.inverse);
     } else if constexpr (std::is_same_v<Job, SolveJob<S>>) {
       solve(team, io, work, n);
@@ -80,6 +98,18 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
   }
 
  private:
+  template <class Team, class Io>
+  MYRIAD_INLINE static void divide_staged_rows(const Team& team, const Io& io, int n, int info, const S* pivots) {
+    MYRIAD_UNROLL_BY(1)
+    for (int k = team.lane(); k < n; k += Team::lanes) {
+      const Divisor<S> divisor(info == 0 ? pivots[k] : not_a_number<S>());
+      S* const row = &io.staged(io.row_of(k), 0);
+      MYRIAD_UNROLL_BY(4)
+      for (int j = team.group(); j < n; j += Team::groups)
+        row[j * Stage<S, Shape>::ld] = divisor.divide(row[j * Stage<S, Shape>::ld]);
+    }
+  }
+
   /// The rare careful division runs as a loop over the stage, which keeps it out of the unrolled code.
   template <class Staged>
   MYRIAD_INLINE static void divide_into_stage(Divisor<S> divisor, const S (&row)[Shape::cols], Staged staged) {

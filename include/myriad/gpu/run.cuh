@@ -63,6 +63,24 @@ struct CudaThreads {
 #endif
   }
 
+  /// From global to shared memory, without passing through registers where the card can.
+  template <class Value>
+  __device__ __forceinline__ static void start_copy(Value* to, const Value* from) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(to))),
+                 "l"(__cvta_generic_to_global(from)), "n"(sizeof(Value))
+                 : "memory");
+#else
+    *to = *from;
+#endif
+  }
+
+  __device__ __forceinline__ static void finish_copies() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+  }
+
   __device__ __forceinline__ static void atomic_add(Index* to, Index value) {
     atomicAdd(reinterpret_cast<unsigned long long*>(to), static_cast<unsigned long long>(value));
   }
@@ -77,12 +95,7 @@ template <class Kernel>
 __global__ void __launch_bounds__(Kernel::block_size, Kernel::min_blocks)
     run_kernel(const __grid_constant__ Kernel kernel, Index first_block) {
   extern __shared__ int4 myriad_shared_memory[];
-  // Passing the address through a shuffle keeps it in a register; the compiler would otherwise fetch it from a slow
-  // special register inside the loops.
-  const auto address =
-      CudaThreads::shuffle(static_cast<unsigned>(__cvta_generic_to_shared(myriad_shared_memory)), 0, warp_size);
-  kernel(CudaThreads{}, first_block + blockIdx.x,
-         *static_cast<typename Kernel::Shared*>(__cvta_shared_to_generic(address)));
+  kernel(CudaThreads{}, first_block + blockIdx.x, *reinterpret_cast<typename Kernel::Shared*>(myriad_shared_memory));
 }
 
 template <class Kernel>

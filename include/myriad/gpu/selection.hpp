@@ -35,8 +35,9 @@ auto select(const Context& context, const Job& job, Tiled tiled, Otherwise other
   } else {
     constexpr LaunchShape row = Table[Row];
     constexpr int smallest = Row == 0 ? 1 : Table[Row == 0 ? 0 : Row - 1].capacity + 1;
-    using Chosen = Kernel<Job, TileShape<row.capacity, row.lanes, row.groups>, smallest == row.capacity ? smallest : N,
-                          row.min_blocks>;
+    using Shape = std::conditional_t<row.panel_width == 0, TileShape<row.capacity, row.lanes, row.groups>,
+                                     PanelShape<row.capacity, row.groups, row.panel_width>>;
+    using Chosen = Kernel<Job, Shape, smallest == row.capacity ? smallest : N, row.min_blocks>;
     constexpr std::size_t shared_bytes = sizeof(typename Chosen::Shared);
     if constexpr (N != any_size && shared_bytes <= portable_shared_bytes) {
       return tiled(Chosen{{}, job});

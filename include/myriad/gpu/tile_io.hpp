@@ -51,7 +51,7 @@ template <class S, class Shape>
 struct Stage {
   static constexpr int team_size = Shape::team_size;
   static constexpr int teams = Packing<team_size>::teams_per_block;
-  static constexpr int side = larger(Shape::rows * Shape::lanes, Shape::cols* Shape::groups);
+  static constexpr int side = Shape::side;
   // The padding spreads rows, and the teams of a warp, over the banks.
   static constexpr int ld = side | 1;
   static constexpr int stride = team_size < warp_size ? (divide_up(ld * side, team_size) | 1) * team_size : ld * side;
@@ -99,13 +99,20 @@ class TileIo {
     if constexpr (by_warp) {
       stage_by_warp(from, items_each);
     } else {
-      Tile tile;
-      load_as_stored(from, matrix_of(work_.index, items_each), tile);
-      if (from.row_major) {
-        stage(tile, true);
-      } else {
-        stage(tile, false);
+      const int inner_step = from.row_major ? ld : 1;
+      const int outer_step = from.row_major ? 1 : ld;
+      const S* line = from.origin(matrix_of(work_.index, items_each)) + (team_.lane() + team_.group() * from.ld);
+      S* to = &stage_.at[work_.slot][team_.lane() * inner_step + team_.group() * outer_step];
+      MYRIAD_UNROLL_BY(2)
+      for (int outer = team_.group(); outer < n_; outer += Shape::groups) {
+        MYRIAD_UNROLL
+        for (int i = 0; i < Shape::rows; ++i) {
+          if (row(i) < n_) team_.threads().start_copy(to + i * Shape::lanes * inner_step, line + i * Shape::lanes);
+        }
+        line += Shape::groups * from.ld;
+        to += Shape::groups * outer_step;
       }
+      team_.threads().finish_copies();
       team_.sync();
     }
   }

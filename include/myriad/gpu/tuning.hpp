@@ -10,6 +10,8 @@ struct LaunchShape {
   int capacity, lanes, groups;
   /// The blocks that should fit on a multiprocessor together, which limits the registers of each.
   int min_blocks;
+  /// If not 0, the matrix stays in shared memory and `groups` warps eliminate it in panels this wide.
+  int panel_width = 0;
 };
 
 /// `factor` serves getrf, determinants and solve; `invert` the inverse; `staged` getri and getrs with many right-hand
