@@ -51,6 +51,10 @@ class Shape(NamedTuple):
     lanes: int
     groups: int
     min_blocks: int
+    panel_width: int = 0
+
+    def fields(self) -> tuple[int, ...]:
+        return self if self.panel_width else self[:-1]
 
 
 def table_pattern(scalar: Scalar, family: str) -> re.Pattern[str]:
@@ -62,8 +66,8 @@ def read_rows(text: str, scalar: Scalar, family: str) -> dict[Slot, Shape]:
     assert match, f"no {family} table for {scalar.name}"
     rows = {}
     previous = 0
-    for row in re.findall(r"\{(\d+), (\d+), (\d+), (\d+)\}", match[2]):
-        capacity, *shape = map(int, row)
+    for row in re.findall(r"\{([\d, ]+)\}", match[2]):
+        capacity, *shape = map(int, row.split(","))
         rows[Slot(scalar, family, capacity, capacity == previous + 1)] = Shape(*shape)
         previous = capacity
     return rows
@@ -99,16 +103,38 @@ def tile_candidates(slot: Slot, count: int) -> list[Shape]:
     return [shape for _, shapes in sorted(ranked)[:count] for shape in shapes]
 
 
+def panel_candidates(slot: Slot) -> list[Shape]:
+    """As many matrices as a multiprocessor's shared memory holds, or fewer with more registers each."""
+    n, words = slot.capacity, slot.scalar.words
+    shapes = []
+    for warps, width in itertools.product([2, 3, 4, 6, 8], [4, 8]):
+        by_memory = SHARED_BYTES // ((n + 1) * (n + 3 * width) * 4 * words + 2048)
+        registers = 2 * math.ceil(n / WARP) * width * words + 48
+        blocks = min(by_memory, REGISTER_FILE // (warps * WARP * min(registers, 255)))
+        if n >= 48 and blocks > 0 and 4 <= warps * blocks <= 32:
+            shapes.append(Shape(WARP, warps, blocks, width))
+    return shapes
+
+
 def streaming_candidates(slot: Slot) -> list[Shape]:
     widths = [lanes for lanes in [2, 4, 8, 16, 32] if slot.capacity / 8 <= lanes < 2 * slot.capacity]
     return [Shape(lanes, 1, blocks) for lanes in widths[-3:] for blocks in [8, 16]]
 
 
+def candidates_for(slot: Slot, count: int) -> list[Shape]:
+    if slot.family == "streaming":
+        return streaming_candidates(slot)
+    return tile_candidates(slot, count) + ([] if slot.family == "staged" else panel_candidates(slot))
+
+
 def source_line(number: int, slot: Slot, shape: Shape) -> str:
     kernel, job = KERNELS[slot.family]
     tile = f"TileShape<{slot.capacity}, {shape.lanes}, {shape.groups}>"
+    if shape.panel_width:
+        tile = f"PanelShape<{slot.capacity}, {shape.groups}, {shape.panel_width}>"
     size = slot.capacity if slot.exact else 0
-    return f"  time_kernel<{kernel}<{job}<{slot.scalar.name}>, {tile}, {size}, {shape.min_blocks}>>({number}, {slot.capacity});"
+    arguments = f"{job}<{slot.scalar.name}>, {tile}, {size}, {shape.min_blocks}"
+    return f"  time_kernel<{kernel}<{arguments}>>({number}, {slot.capacity});"
 
 
 def time_candidates(candidates: list[tuple[Slot, Shape]], directory: Path) -> dict[int, float]:
@@ -136,7 +162,7 @@ def time_candidates(candidates: list[tuple[Slot, Shape]], directory: Path) -> di
 
 
 def write_rows(text: str, scalar: Scalar, family: str, rows: dict[Slot, Shape]) -> str:
-    cells = [f"{{{slot.capacity}, {shape.lanes}, {shape.groups}, {shape.min_blocks}}}," for slot, shape in rows.items()]
+    cells = ["{" + ", ".join(map(str, [slot.capacity, *shape.fields()])) + "}," for slot, shape in rows.items()]
     body = "".join("\n      " + " ".join(cells[first : first + 6]) for first in range(0, len(cells), 6))
     return table_pattern(scalar, family).sub(lambda match: f"{match[1]}{body}\n  {match[3]}", text, count=1)
 
@@ -156,8 +182,7 @@ def main() -> None:
         for slot, current in rows.items():
             if slot.capacity < args.min_n:
                 continue
-            others = streaming_candidates(slot) if slot.family == "streaming" else tile_candidates(slot, args.shapes)
-            candidates += [(slot, shape) for shape in sorted({current, *others})]
+            candidates += [(slot, shape) for shape in sorted({current, *candidates_for(slot, args.shapes)})]
     print(f"building and timing {len(candidates)} kernels", flush=True)
     times = time_candidates(candidates, ROOT / "build/tune")
 
@@ -167,7 +192,7 @@ def main() -> None:
             if not tried:
                 continue
             rows[slot] = tried[0][1]
-            listed = (f"{shape.lanes}x{shape.groups}/{shape.min_blocks}: {time:.0f}" for time, shape in tried)
+            listed = (f"{shape.fields()}: {time:.0f}" for time, shape in tried)
             print(scalar.name, family, slot.capacity, *listed)
         text = write_rows(text, scalar, family, rows)
     TABLE.write_text(text)

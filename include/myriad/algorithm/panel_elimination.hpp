@@ -83,21 +83,44 @@ class PanelElimination {
   /// Padding rows within the leading dimension are computed like any others, to save tests.
   [[nodiscard]] MYRIAD_INLINE bool is_stored(int slot) const { return (slot + 1) * warp_size <= Ld || row(slot) < Ld; }
 
-  /// For the inverse, each column of the panel becomes the identity's, which the panel is then applied to.
-  template <bool Invert>
-  MYRIAD_INLINE void eliminate_panel(PanelTile& tile, int first) const {
-    Panel& panel = panel_at(first);
+  template <class Visit>
+  MYRIAD_INLINE static void for_each_in_panel(Visit visit) {
     MYRIAD_UNROLL
     for (int j = 0; j < width; ++j) {
       MYRIAD_UNROLL
-      for (int i = 0; i < rows; ++i) tile.a[i][j] = row(i) < n_ && first + j < n_ ? at(row(i), first + j) : S{};
+      for (int i = 0; i < rows; ++i) visit(i, j);
     }
+  }
+
+  template <bool Invert>
+  MYRIAD_INLINE void eliminate_panel(PanelTile& tile, int first) const {
+    Panel& panel = panel_at(first);
     const int last = smaller(first + width, n_);
-    tile.template factor<Invert>(first, last, [&](int slot, int k, Emitted<S> emitted) {
-      panel.multiplier[k - first][row(slot)] = emitted.multiplier;
-      if (is_stored(slot))
-        at(row(slot), k) = Invert ? from_real<S>(emitted.pivot_row == row(slot) ? 1 : 0) : emitted.factor;
-      if (slot == 0 && team_.lane() == 0) panel.pivot_row[k - first] = emitted.pivot_row;
+    // Publishes a step, and returns what the matrix keeps in its place: for the inverse, a column of the identity,
+    // which the panel is then applied to like any other.
+    const auto publish = [&](int slot, int j, Emitted<S> emitted) {
+      panel.multiplier[j][row(slot)] = emitted.multiplier;
+      if (slot == 0 && team_.lane() == 0) panel.pivot_row[j] = emitted.pivot_row;
+      return Invert ? from_real<S>(emitted.pivot_row == row(slot) ? 1 : 0) : emitted.factor;
+    };
+
+    // Rows of padding may hold anything: they are never chosen, and nothing depends on them.
+    if (last - first == width) {
+      S kept[rows][width];
+      for_each_in_panel([&](int i, int j) { tile.a[i][j] = is_stored(i) ? at(row(i), first + j) : S{}; });
+      if (tile.template try_factor<Invert>(
+              first, [&](int i, int j, Emitted<S> emitted) { kept[i][j] = publish(i, j, emitted); })) {
+        for_each_in_panel([&](int i, int j) {
+          if (is_stored(i)) at(row(i), first + j) = kept[i][j];
+        });
+        return;
+      }
+    }
+    for_each_in_panel(
+        [&](int i, int j) { tile.a[i][j] = row(i) < n_ && first + j < n_ ? at(row(i), first + j) : S{}; });
+    tile.template factor<Invert>(first, last, [&](int i, int k, Emitted<S> emitted) {
+      const S value = publish(i, k - first, emitted);
+      if (is_stored(i)) at(row(i), k) = value;
     });
     // A short last panel is filled up with steps that do nothing.
     for (int k = last - first; Invert && k < width; ++k) {
@@ -118,11 +141,7 @@ class PanelElimination {
       const auto column = [&](int j) { return start + done + j + (start + done + j >= gap ? width : 0); };
       if (team_.lane() < now) substitute(panel, column(team_.lane()), above[team_.lane()]);
       S multiplier[rows][width];
-      MYRIAD_UNROLL
-      for (int k = 0; k < width; ++k) {
-        MYRIAD_UNROLL
-        for (int i = 0; i < rows; ++i) multiplier[i][k] = panel.multiplier[k][row(i)];
-      }
+      for_each_in_panel([&](int i, int k) { multiplier[i][k] = panel.multiplier[k][row(i)]; });
       team_.sync_warp();
 
       // An odd last column is done twice over, from the same inputs.

@@ -21,6 +21,8 @@ struct TileShape {
   static constexpr int cols = divide_up(Capacity, Groups);
   /// The square that holds the tile with its padding.
   static constexpr int side = larger(rows * Lanes, cols* Groups);
+  /// How many columns an LU finishes before it moves to a narrower copy of its loop.
+  static constexpr int narrowing = team_size == 1 ? 1 : larger(3, divide_up(cols, 3));
   static constexpr int panel_width = 0;
 };
 
@@ -34,6 +36,7 @@ struct PanelShape : TileShape<Capacity, warp_size, Warps> {
 
   struct Panel : TileShape<Capacity, warp_size, 1> {
     static constexpr int cols = Width;
+    static constexpr int narrowing = Width;
   };
 };
 

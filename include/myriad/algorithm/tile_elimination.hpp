@@ -69,6 +69,19 @@ class TileElimination {
     factor_from<AllRows ? Mode::all_rows : Mode::rows_below, cols>(first, emit);
   }
 
+  /// `factor` for all columns of a warp's tile, as one stretch of code with no branches, which is twice as fast. It
+  /// emits the same values, by column of the tile, unless it meets a near-tie or an extraordinary pivot: then it
+  /// returns false, `order` is as it was, and the tile must be filled again.
+  template <bool AllRows, class Emit>
+  MYRIAD_INLINE bool try_factor(int first, Emit emit) {
+    const RowOrder<Shape, Team> before = order;
+    doubt_ = false;
+    guess_from<AllRows ? Mode::all_rows : Mode::rows_below, cols>(first, emit);
+    if (!team_.any_in_warp(doubt_)) return true;
+    order = before;
+    return false;
+  }
+
   /// Leaves the inverse in `a`, scaled and permuted: the row that retired at step k is its row k times pivot k, and
   /// the column at `column_after_inversion(k)` is the one numbered like that row.
   MYRIAD_INLINE void invert() {
@@ -85,10 +98,17 @@ class TileElimination {
   /// Finished columns leave the tile, so later rounds run in narrower copies of the loop.
   template <Mode Kind, int Width, class Emit>
   MYRIAD_INLINE void factor_from(int k, Emit emit) {
-    constexpr int next_width = larger(0, Width - (Team::size == 1 ? 1 : larger(3, divide_up(cols, 3))));
+    constexpr int next_width = larger(0, Width - Shape::narrowing);
     MYRIAD_UNROLL_BY(1)
     for (; end_ - k > next_width * Shape::groups; k += Shape::groups) round<Kind, Width>(k, emit);
     if constexpr (next_width > 0) factor_from<Kind, next_width>(k, emit);
+  }
+
+  template <Mode Kind, int Width, class Emit>
+  MYRIAD_INLINE void guess_from(int k, Emit emit) {
+    step<Kind, Width, true>(k, 0, [&](int slot, int, Emitted<S> emitted) { emit(slot, cols - Width, emitted); });
+    shift<Width>();
+    if constexpr (Width > 1) guess_from<Kind, Width - 1>(k + 1, emit);
   }
 
   template <Mode Kind, int Width, class Emit>
@@ -101,21 +121,26 @@ class TileElimination {
       step<Kind, Width>(first + owner, owner, emit);
       if (Shape::groups > 2 && first + owner + 1 == end_) break;
     }
+    shift<Width>();
+  }
+
+  template <int Width>
+  MYRIAD_INLINE void shift() {
     MYRIAD_UNROLL
     for (int i = 0; i < rows; ++i) {
       const S front = a[i][0];
       MYRIAD_UNROLL
       for (int j = 1; j < Width; ++j) a[i][j - 1] = a[i][j];
-      if constexpr (Kind == Mode::invert) a[i][Width - 1] = front;
+      a[i][Width - 1] = front;
     }
   }
 
   /// Eliminates column k, which is the first column of group `owner`.
-  template <Mode Kind, int Width, class Emit>
+  template <Mode Kind, int Width, bool Guess = false, class Emit>
   MYRIAD_INLINE void step(int k, int owner, Emit emit) {
     const bool owns = team_.group() == owner;
     S multiplier[rows];
-    const ChosenRow chosen = get_pivot_column(k, owner, multiplier);
+    const ChosenRow chosen = get_pivot_column<Guess>(k, owner, multiplier);
     order.retire(k, chosen);
 
     MYRIAD_UNROLL
@@ -132,7 +157,7 @@ class TileElimination {
     if constexpr (Team::spans_warps) {
       if (leads) look_ahead<Width>(k + 1, next_owner, chosen.row, multiplier);
     }
-    subtract_pivot_row<Width>(chosen.row, multiplier);
+    subtract_pivot_row<Width, !Guess && Team::size >= warp_size>(chosen.row, multiplier);
     if (Kind == Mode::invert && owns) {
       MYRIAD_UNROLL
       for (int i = 0; i < rows; ++i) a[i][0] = order.row(i) == chosen.row ? from_real<S>(1) : negate(multiplier[i]);
@@ -143,7 +168,8 @@ class TileElimination {
   }
 
   /// Gives every lane its rows of column k, divided by the pivot.
-  MYRIAD_INLINE ChosenRow get_pivot_column(int k, [[maybe_unused]] int owner, S (&quotient)[rows]) const {
+  template <bool Guess>
+  MYRIAD_INLINE ChosenRow get_pivot_column(int k, [[maybe_unused]] int owner, S (&quotient)[rows]) {
     if constexpr (Team::spans_warps) {
       const ChosenRow chosen = exchange_.chosen[k & 1];
       MYRIAD_UNROLL
@@ -157,11 +183,17 @@ class TileElimination {
         own[i] = a[i][0];
         quotient[i] = Shape::groups > 1 ? team_.from_rank(own[i], owner * Shape::lanes + team_.lane()) : own[i];
       }
-      const int row = order.choose(own, team_.group() == owner);
+      const int row = Guess ? order.guess(own, doubt_) : order.choose(own, team_.group() == owner);
       const S pivot = team_.from_rank(order.in_slot_of(row, own), owner * Shape::lanes + order.lane_of(row));
       const int position = team_.broadcast(order.position_in_slot_of(row), order.lane_of(row));
       if (team_.rank() == 0) exchange_.pivot[k] = pivot;
-      Divisor<S>(pivot).divide_each(quotient);
+      if constexpr (Guess) {
+        doubt_ |= !Divisor<S>(pivot).is_ordinary();
+        MYRIAD_UNROLL
+        for (int i = 0; i < rows; ++i) quotient[i] = multiply(quotient[i], reciprocal(pivot));
+      } else {
+        Divisor<S>(pivot).divide_each(quotient);
+      }
       return {row, position};
     }
   }
@@ -204,14 +236,14 @@ class TileElimination {
 
   /// Registers cannot be indexed. A warp with one matrix branches to the code for the pivot's slot, unless the row
   /// is short; a warp with several selects.
-  template <int Width, int First = 0, int Count = rows>
+  template <int Width, bool Branch, int First = 0, int Count = rows>
   MYRIAD_INLINE void subtract_pivot_row(int row, const S (&multiplier)[rows]) {
-    if constexpr (Team::size >= warp_size && Count > 1 && (Width - 1) * (rows - 1) * sizeof(S) > 64) {
+    if constexpr (Branch && Count > 1 && Width > 8) {
       constexpr int half = Count / 2;
       if (row < (First + half) * Shape::lanes) {
-        subtract_pivot_row<Width, First, half>(row, multiplier);
+        subtract_pivot_row<Width, Branch, First, half>(row, multiplier);
       } else {
-        subtract_pivot_row<Width, First + half, Count - half>(row, multiplier);
+        subtract_pivot_row<Width, Branch, First + half, Count - half>(row, multiplier);
       }
     } else {
       MYRIAD_UNROLL
@@ -229,6 +261,7 @@ class TileElimination {
   const Team& team_;
   ExchangeFor<S, Shape>& exchange_;
   int end_;
+  bool doubt_ = false;
 };
 
 }  // namespace myriad::detail

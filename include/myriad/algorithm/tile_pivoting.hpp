@@ -58,11 +58,20 @@ class RowOrder {
       return best_in_lane(column, true).order & row_mask;
     } else {
       int key[rows];
-      MYRIAD_UNROLL
-      for (int i = 0; i < rows; ++i) key[i] = (leading_bits(column[i]) & ~row_mask) | tag_[i];
+      make_keys(column, key);
       const int best = largest_key(key, owns, 0);
       return (is_contested(key, owns, best) ? best_in_warp(best_in_lane(column, owns)) : best) & row_mask;
     }
+  }
+
+  /// `choose` for a team of one group, without a branch. Sets `doubt` in some lane if it may be wrong.
+  template <class S>
+  [[nodiscard]] MYRIAD_INLINE int guess(const S (&column)[rows], bool& doubt) const {
+    int key[rows];
+    make_keys(column, key);
+    const int best = largest_key(key, true, 0);
+    doubt |= has_rival_in_lane(key, best);
+    return best & row_mask;
   }
 
   [[nodiscard]] MYRIAD_INLINE int position_in_slot_of(int any_row) const { return in_slot_of(any_row, position_); }
@@ -76,6 +85,20 @@ class RowOrder {
   }
 
  private:
+  template <class S>
+  MYRIAD_INLINE void make_keys(const S (&column)[rows], int (&key)[rows]) const {
+    MYRIAD_UNROLL
+    for (int i = 0; i < rows; ++i) key[i] = (leading_bits(column[i]) & ~row_mask) | tag_[i];
+  }
+
+  MYRIAD_INLINE static bool has_rival_in_lane(const int (&key)[rows], int best) {
+    unsigned closest = ~0U;
+    MYRIAD_UNROLL
+    for (int i = 0; i < rows; ++i)
+      closest = smaller(closest, static_cast<unsigned>(best) + ~static_cast<unsigned>(key[i]));
+    return closest < row_mask;
+  }
+
   [[nodiscard]] MYRIAD_INLINE int largest_key(const int (&key)[rows], bool owns, int flipped_bits) const {
     int best = key[0] ^ flipped_bits;
     MYRIAD_UNROLL
@@ -89,11 +112,7 @@ class RowOrder {
       // A second reduction that prefers the other end of a tie runs alongside the first; a vote would follow it.
       return largest_key(key, owns, row_mask) != best;
     } else {
-      unsigned closest = ~0U;
-      MYRIAD_UNROLL
-      for (int i = 0; i < rows; ++i)
-        closest = smaller(closest, static_cast<unsigned>(best) + ~static_cast<unsigned>(key[i]));
-      return team_.any_in_warp(owns && closest < row_mask);
+      return team_.any_in_warp(owns && has_rival_in_lane(key, best));
     }
   }
 
@@ -129,7 +148,7 @@ class RowOrder {
     return team_.max_in_warp(own.order);
   }
 
-  const Team& team_;
+  Team team_;
   /// An active row's number. Negative once it has retired, so that it never wins again.
   int tag_[rows];
   int position_[rows];

@@ -100,14 +100,22 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
  private:
   template <class Team, class Io>
   MYRIAD_INLINE static void divide_staged_rows(const Team& team, const Io& io, int n, int info, const S* pivots) {
+    constexpr int together = 4;
     MYRIAD_UNROLL_BY(1)
     for (int k = team.lane(); k < n; k += Team::lanes) {
       const Divisor<S> divisor(info == 0 ? pivots[k] : not_a_number<S>());
-      S* const row = &io.staged(io.row_of(k), 0);
-      MYRIAD_UNROLL_BY(4)
-      for (int j = team.group(); j < n; j += Team::groups)
-        row[j * Stage<S, Shape>::ld] = divisor.divide(row[j * Stage<S, Shape>::ld]);
+      const int row = io.row_of(k);
+      MYRIAD_UNROLL_BY(1)
+      for (int first = team.group() * together; first < n; first += Team::groups * together) {
+        S values[together];
+        MYRIAD_UNROLL
+        for (int j = 0; j < together; ++j) values[j] = io.staged(row, first + j);
+        divisor.divide_each(values);
+        MYRIAD_UNROLL
+        for (int j = 0; j < together; ++j) io.staged(row, first + j) = values[j];
+      }
     }
+    static_assert(Shape::side % together == 0);
   }
 
   /// The rare careful division runs as a loop over the stage, which keeps it out of the unrolled code.
