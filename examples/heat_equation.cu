@@ -39,6 +39,7 @@ int main() {
   myriad::BatchedMatrix<double> u(context, batch, points, 1);
   myriad::BatchedMatrix<double> next(context, batch, points, 1);
   std::vector<double> values;
+  values.reserve(batch * points);
   for (int i = 0; i < batch * points; ++i) values.push_back(sine(i % points));
   u.copy_from(values);
 

@@ -7,6 +7,8 @@
 #include <random>
 #include <vector>
 
+namespace {
+
 using Complex = std::complex<double>;
 
 class SlaterDeterminants {
@@ -50,6 +52,8 @@ class SlaterDeterminants {
   myriad::Array<Complex> values_;
   myriad::Info info_;
 };
+
+}  // namespace
 
 int main() {
   const auto context = myriad::Context::automatic();

@@ -16,6 +16,7 @@ bool points_at_itself(Owner&& owner) {
   myriad::detail::copy_bytes_and_wait(context(), "test", static_cast<void*>(listed.data()),
                                       static_cast<const void*>(owner.pointers()), count * sizeof(void*));
   std::vector<const void*> expected;
+  expected.reserve(count);
   for (Index i = 0; i < owner.batch(); ++i) expected.push_back(owner.data() + i * owner.rows() * owner.cols());
   return listed == expected;
 }

@@ -148,8 +148,8 @@ TEST_CASE("the pointer array is what cuBLAS takes", "[gpu]") {
   auto a = upload<cdouble>({small_matrix(), small_matrix()});
   Array<int> pivots(context(), 6);
   Array<int> info(context(), 2);
-  cuDoubleComplex** const pointers = a.pointers();
-  REQUIRE(cublasZgetrfBatched(myriad::detail::vendor::Session(context()).blas(), 3, pointers, 3, pivots.data(),
+  static_assert(std::is_same_v<decltype(a.pointers()), cuDoubleComplex**>);
+  REQUIRE(cublasZgetrfBatched(myriad::detail::vendor::Session(context()).blas(), 3, a.pointers(), 3, pivots.data(),
                               info.data(), 2) == CUBLAS_STATUS_SUCCESS);
   Array<cdouble> det(context(), 2);
   myriad::det_from_lu(context(), a, pivots, det);

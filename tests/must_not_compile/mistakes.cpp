@@ -2,7 +2,9 @@
 // comment after it is what the compiler must say.
 #include <myriad/myriad.cuh>
 
-void mistakes(const myriad::Context& ctx, myriad::BatchedMatrix<double>& a, myriad::Array<int>& ints) {
+namespace {
+
+[[maybe_unused]] void mistakes(const myriad::Context& ctx, myriad::BatchedMatrix<double>& a, myriad::Array<int>& ints) {
   const myriad::BatchedView<const double> read_only = a;
   myriad::inverse(ctx, read_only, a, ints);
 
@@ -38,3 +40,5 @@ void mistakes(const myriad::Context& ctx, myriad::BatchedMatrix<double>& a, myri
   myriad::Lu<double>(a).solve(a);
 #endif
 }
+
+}  // namespace

@@ -1,7 +1,5 @@
 // With second.cu: two source files that use the same kernels, and must link together.
-#include <myriad/myriad.cuh>
-
-float det_in_second_file(const myriad::BatchedMatrix<float>& a);
+#include "second.hpp"
 
 int main() {
   myriad::BatchedMatrix<float> a(myriad::Context::automatic(), 1, 2, 2);

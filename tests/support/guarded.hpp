@@ -33,6 +33,7 @@ class GuardedMatrices {
     if (draw(engine, 0, 2) == 0) {
       std::shuffle(order_.begin(), order_.end(), engine);
       std::vector<T*> addresses;
+      addresses.reserve(order_.size());
       for (const Index place : order_) addresses.push_back(memory_.data() + offset_ + place * stride_);
       pointers_.emplace(context(), batch_).copy_from(addresses);
     }

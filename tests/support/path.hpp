@@ -8,7 +8,7 @@
 
 namespace test {
 
-inline bool path_has(const char* word) {
+inline bool path_has(const char* word) noexcept {
   const char* const path = std::getenv("MYRIAD_TEST_PATH");
   return std::strstr(path != nullptr ? path : "host", word) != nullptr;
 }

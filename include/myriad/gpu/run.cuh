@@ -18,7 +18,9 @@ struct CudaThreads {
   __device__ __forceinline__ static int index() { return static_cast<int>(threadIdx.x); }
   __device__ __forceinline__ static void sync_warp() { __syncwarp(); }
   __device__ __forceinline__ static void sync_block() { __syncthreads(); }
-  __device__ __forceinline__ static bool warp_any(bool condition) { return __any_sync(whole_warp, condition) != 0; }
+  __device__ __forceinline__ static bool warp_any(bool condition) {
+    return __any_sync(whole_warp, condition ? 1 : 0) != 0;
+  }
 
   // Barriers named by a register would reserve all sixteen, and limit how many blocks are resident.
   __device__ __forceinline__ static void arrive(int barrier, int threads) {
@@ -50,15 +52,15 @@ struct CudaThreads {
   }
 
   template <class Value>
-  __device__ __forceinline__ static Value shuffle_xor(Value value, int mask) {
-    return by_words(value, [=](std::uint32_t word) { return __shfl_xor_sync(whole_warp, word, mask); });
+  __device__ __forceinline__ static Value shuffle_xor(Value value, int offset) {
+    return by_words(value, [=](std::uint32_t word) { return __shfl_xor_sync(whole_warp, word, offset); });
   }
 
   __device__ __forceinline__ static int warp_max(int value) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
     return __reduce_max_sync(whole_warp, value);
 #else
-    for (int mask = 1; mask < warp_size; mask *= 2) value = larger(value, __shfl_xor_sync(whole_warp, value, mask));
+    for (int offset = 1; offset < warp_size; offset *= 2) value = larger(value, shuffle_xor(value, offset));
     return value;
 #endif
   }
