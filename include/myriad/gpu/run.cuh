@@ -93,8 +93,17 @@ struct CudaThreads {
   }
 };
 
+/// Asking for more blocks than a multiprocessor holds is an error, so smaller cards get what every card can hold.
 template <class Kernel>
-__global__ void __launch_bounds__(Kernel::block_size, Kernel::min_blocks)
+inline constexpr int resident_blocks =
+#if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ / 100 == 10)
+    Kernel::min_blocks;
+#else
+    smaller(Kernel::min_blocks, smaller(16, 1024 / Kernel::block_size));
+#endif
+
+template <class Kernel>
+__global__ void __launch_bounds__(Kernel::block_size, resident_blocks<Kernel>)
     run_kernel(const __grid_constant__ Kernel kernel, Index first_block) {
   extern __shared__ int4 myriad_shared_memory[];
   kernel(CudaThreads{}, first_block + blockIdx.x, *reinterpret_cast<typename Kernel::Shared*>(myriad_shared_memory));
