@@ -57,8 +57,9 @@ void time_kernel(int number, int n) {
     set_bytes(arena.gpu, arena.pivots.data(), 1, static_cast<std::size_t>(job.batch * n) * sizeof(int));
     job.pivots = {arena.pivots.data(), n};
   }
-  const Kernel kernel{{}, job};
-  const Timing timing = measure([] {}, [&] { gpu::launch(arena.gpu, kernel, kernel.blocks(kernel.items())); });
+  Kernel kernel{};
+  kernel.job = job;
+  const Timing timing = measure([] {}, [&] { gpu::launch_for_items(arena.gpu, kernel); });
   std::printf("%d %.1f\n", number, timing.microseconds);
 }
 

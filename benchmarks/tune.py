@@ -52,9 +52,11 @@ class Shape(NamedTuple):
     groups: int
     min_blocks: int
     panel_width: int = 0
+    in_workspace: bool = False
 
-    def fields(self) -> tuple[int, ...]:
-        return self if self.panel_width else self[:-1]
+    def __str__(self) -> str:
+        numbers = ", ".join(str(number) for number in self[:4] if number)
+        return f"{numbers}, workspace" if self.in_workspace else numbers
 
 
 def table_pattern(scalar: Scalar, family: str) -> re.Pattern[str]:
@@ -66,9 +68,10 @@ def read_rows(text: str, scalar: Scalar, family: str) -> dict[Slot, Shape]:
     assert match, f"no {family} table for {scalar.name}"
     rows = {}
     previous = 0
-    for row in re.findall(r"\{([\d, ]+)\}", match[2]):
-        capacity, *shape = map(int, row.split(","))
-        rows[Slot(scalar, family, capacity, capacity == previous + 1)] = Shape(*shape)
+    for row in re.findall(r"\{(.*?)\}", match[2]):
+        capacity, lanes, groups, min_blocks, width = [*map(int, re.findall(r"\d+", row)), 0][:5]
+        shape = Shape(lanes, groups, min_blocks, width, "workspace" in row)
+        rows[Slot(scalar, family, capacity, capacity == previous + 1)] = shape
         previous = capacity
     return rows
 
@@ -107,12 +110,25 @@ def panel_candidates(slot: Slot) -> list[Shape]:
     """As many matrices as a multiprocessor's shared memory holds, or fewer with more registers each."""
     n, words = slot.capacity, slot.scalar.words
     shapes = []
-    for warps, width in itertools.product([2, 3, 4, 6, 8], [4, 8]):
-        by_memory = SHARED_BYTES // ((n + 1) * (n + 3 * width) * 4 * words + 2048)
-        registers = 2 * math.ceil(n / WARP) * width * words + 48
+    for warps, width in itertools.product([2, 3, 4, 5, 6, 8], [8, 16] if slot.family == "staged" else [4, 8]):
+        by_memory = SHARED_BYTES // ((n + 4) * (n + 2 * width + 2) * 4 * words + 1024)
+        registers = 128 if slot.family == "staged" else math.ceil(n / WARP) * width * words + 64
         blocks = min(by_memory, REGISTER_FILE // (warps * WARP * min(registers, 255)))
-        if n >= 48 and blocks > 0 and 4 <= warps * blocks <= 32:
+        fits = warps * WARP % (4 * width) == 0 and (width > 4 or words == 4)
+        if n >= WARP and n % 16 == 0 and fits and blocks > 0 and 4 <= warps * blocks and warps <= n // 16 + 1:
             shapes.append(Shape(WARP, warps, blocks, width))
+    return shapes
+
+
+def workspace_candidates(slot: Slot) -> list[Shape]:
+    """A thread for each row."""
+    n, words = slot.capacity, slot.scalar.words
+    shapes = []
+    for width, blocks in itertools.product([16, 32], [1, 2, 3]):
+        fits_registers = width * words + 48 <= REGISTER_FILE // (n * blocks)
+        fits_memory = blocks * ((n + 4) * (width + 2) * 4 * words + 4096) <= SHARED_BYTES
+        if n * n * 4 * words > SHARED_BYTES and fits_registers and fits_memory:
+            shapes.append(Shape(WARP, n // WARP, blocks, width, in_workspace=True))
     return shapes
 
 
@@ -124,14 +140,14 @@ def streaming_candidates(slot: Slot) -> list[Shape]:
 def candidates_for(slot: Slot, count: int) -> list[Shape]:
     if slot.family == "streaming":
         return streaming_candidates(slot)
-    return tile_candidates(slot, count) + ([] if slot.family == "staged" else panel_candidates(slot))
+    return workspace_candidates(slot) or tile_candidates(slot, count) + panel_candidates(slot)
 
 
 def source_line(number: int, slot: Slot, shape: Shape) -> str:
     kernel, job = KERNELS[slot.family]
     tile = f"TileShape<{slot.capacity}, {shape.lanes}, {shape.groups}>"
     if shape.panel_width:
-        tile = f"PanelShape<{slot.capacity}, {shape.groups}, {shape.panel_width}>"
+        tile = f"PanelShape<{slot.capacity}, {shape.groups}, {shape.panel_width}, {int(shape.in_workspace)}>"
     size = slot.capacity if slot.exact else 0
     arguments = f"{job}<{slot.scalar.name}>, {tile}, {size}, {shape.min_blocks}"
     return f"  time_kernel<{kernel}<{arguments}>>({number}, {slot.capacity});"
@@ -162,8 +178,8 @@ def time_candidates(candidates: list[tuple[Slot, Shape]], directory: Path) -> di
 
 
 def write_rows(text: str, scalar: Scalar, family: str, rows: dict[Slot, Shape]) -> str:
-    cells = ["{" + ", ".join(map(str, [slot.capacity, *shape.fields()])) + "}," for slot, shape in rows.items()]
-    body = "".join("\n      " + " ".join(cells[first : first + 6]) for first in range(0, len(cells), 6))
+    cells = [f"{{{slot.capacity}, {shape}}}," for slot, shape in rows.items()]
+    body = "".join("\n      " + " ".join(cells[first : first + 4]) for first in range(0, len(cells), 4))
     return table_pattern(scalar, family).sub(lambda match: f"{match[1]}{body}\n  {match[3]}", text, count=1)
 
 
@@ -192,7 +208,7 @@ def main() -> None:
             if not tried:
                 continue
             rows[slot] = tried[0][1]
-            listed = (f"{shape.fields()}: {time:.0f}" for time, shape in tried)
+            listed = (f"[{shape}] {time:.0f}" for time, shape in tried)
             print(scalar.name, family, slot.capacity, *listed)
         text = write_rows(text, scalar, family, rows)
     TABLE.write_text(text)

@@ -11,7 +11,7 @@ find_package(CUDAToolkit 12.8 REQUIRED)
 find_package(Threads REQUIRED)
 
 add_library(myriad::dependencies INTERFACE IMPORTED)
-target_compile_features(myriad::dependencies INTERFACE cxx_std_17) # nvcc's default is C++17 already
+target_compile_features(myriad::dependencies INTERFACE cuda_std_17) # a C++ feature would fail a CUDA-only parent
 target_link_libraries(myriad::dependencies INTERFACE CUDA::cublas CUDA::cusolver Threads::Threads)
 
 if(MYRIAD_USE_OPENMP)

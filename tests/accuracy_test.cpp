@@ -25,8 +25,8 @@ class Suite {
       const auto extreme = [](const Specimen& specimen) { return specimen.extreme_scale; };
       specimens_.erase(std::remove_if(specimens_.begin(), specimens_.end(), extreme), specimens_.end());
     }
-    // Emulation is slow, so there each large size gets a different quarter of the kinds.
-    if (is_emulated() && n > 33) {
+    // On the slow paths each large size gets a different quarter of the kinds.
+    if (is_slow() && n > 33) {
       std::shuffle(specimens_.begin(), specimens_.end(), engine_);
       specimens_.erase(specimens_.begin() + 3, specimens_.end());
     }

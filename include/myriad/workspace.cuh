@@ -26,7 +26,7 @@ template <class T>
   if (backend == Backend::vendor) {
     return detail::vendor::lu_workspace_bytes<S>(context, call, batch, side, static_cast<int>(nrhs));
   }
-  if (context.is_gpu()) return detail::gpu::lu_workspace_bytes<S>(context, batch, side);
+  if (context.is_gpu()) return detail::gpu::lu_workspace_bytes<S>(context, batch, side, static_cast<int>(nrhs));
   const std::size_t each = detail::factor_scratch_bytes<S>(n);
   return static_cast<std::size_t>(detail::host::worker_count(batch, each)) * each;
 }

@@ -32,6 +32,7 @@ struct Scheduler {
   Fiber* current = nullptr;
   const std::function<void(int)>* body = nullptr;
   Messages messages{};
+  bool any = false;
 };
 
 // Apart, because an object with a destructor costs a check on every access, and the scheduler is touched constantly.
@@ -57,6 +58,7 @@ void resume(Fiber& fiber) {
   setcontext(&start);
 }
 
+const bool small_card = test::path_has("small");
 const bool backward = test::path_has("backward");
 
 std::size_t in_order(std::size_t position, std::size_t count) { return backward ? count - 1 - position : position; }
@@ -89,6 +91,33 @@ const Messages& meet(Call call, Message message) {
 int Threads::warp_max(int value) {
   for (const Message& message : meet(Call::reduce, Message::of(value))) value = std::max(value, message.as<int>());
   return value;
+}
+
+bool Threads::block_any(bool condition) {
+  scheduler.any |= condition;
+  sync_block();
+  const bool any = scheduler.any;
+  sync_block();
+  scheduler.any = false;
+  sync_block();
+  return any;
+}
+
+bool Threads::has_tensor_cores() { return !small_card; }
+
+void Threads::add_product(myriad::detail::ProductSums sums, double top, double bottom, double second) const {
+  using Operands = std::array<double, 3>;
+  const Messages& messages = meet(Call::multiply, Message::of(Operands{top, bottom, second}));
+  const auto lane = static_cast<std::size_t>(index_) % warp_size;
+  for (std::size_t k = 0; k < 4; ++k) {
+    const auto first = messages[lane / 4 * 4 + k].as<Operands>();
+    const double left = messages[lane % 4 * 8 + k].as<Operands>()[2];
+    const double right = messages[lane % 4 * 8 + 4 + k].as<Operands>()[2];
+    sums.top_left += first[0] * left;
+    sums.top_right += first[0] * right;
+    sums.bottom_left += first[1] * left;
+    sums.bottom_right += first[1] * right;
+  }
 }
 
 void run_block(int threads, const std::function<void(int)>& body) {

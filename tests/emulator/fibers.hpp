@@ -14,10 +14,10 @@
 
 namespace emulator {
 
-enum class Call : std::uint8_t { sync_warp, shuffle, reduce, arrive, wait, exit };
+enum class Call : std::uint8_t { sync_warp, shuffle, reduce, multiply, arrive, wait, exit };
 /// Room for anything that a lane passes to the others.
 struct Message {
-  std::array<std::uint64_t, 2> bits;
+  std::array<std::uint64_t, 3> bits;
 
   template <class Value>
   static Message of(Value value) {
@@ -64,6 +64,11 @@ class Threads {
 
   static int warp_max(int value);
   static bool warp_any(bool condition) { return warp_max(condition ? 1 : 0) != 0; }
+  static bool block_any(bool condition);
+
+  /// The emulated small card has none.
+  static bool has_tensor_cores();
+  void add_product(myriad::detail::ProductSums sums, double top, double bottom, double second) const;
 
   template <class Value>
   static void start_copy(Value* to, const Value* from) {

@@ -20,7 +20,7 @@ namespace {
   myriad::getrf(ctx, read_only, ints, ints);
 #elif defined(WRITE_TO_CONST_OWNER)      // writes to an argument that is const
   myriad::inverse(ctx, a, std::as_const(a), ints);
-#elif defined(WRITE_TO_CONST_ARRAY)      // convert|conversion
+#elif defined(WRITE_TO_CONST_ARRAY)      // no matching function
   myriad::getrf(ctx, a, std::as_const(ints), ints);
 #elif defined(WRITE_TO_TEMPORARY)        // writes to a temporary
   myriad::getrf(ctx, a.clone(), ints, ints);

@@ -25,13 +25,17 @@ BatchedMatrix<T> upload(const Matrices& matrices) {
   return upload<T>(context(), matrices);
 }
 
-/// Both sides of every size at which the choice of kernel changes.
+/// Both sides of every size at which the choice of kernel changes. The largest are slow to check, and are left to the
+/// GPU, where they are thresholds.
 template <class T>
 std::set<int> threshold_sizes() {
   using Tuning = myriad::detail::gpu::Tuning<myriad::detail::Scalar<T>>;
+  const bool native_gpu = context().is_gpu() && !is_emulated() && !is_vendor();
   std::set<int> sizes{1, 145};
   const auto add = [&](const auto& table) {
-    for (const auto& row : table) sizes.insert({row.capacity, row.capacity + 1});
+    for (const auto& row : table) {
+      if (native_gpu || row.capacity <= 256) sizes.insert({row.capacity, row.capacity + 1});
+    }
   };
   add(Tuning::factor);
   add(Tuning::invert);
@@ -40,7 +44,7 @@ std::set<int> threshold_sizes() {
   return sizes;
 }
 
-/// One size for each kind of team: a thread, part of a warp, a warp, a block, and the general kernel.
+/// One size for each kind of team: a thread, part of a warp, a warp, a block, and a block with workspace.
 inline constexpr int size_classes[] = {3, 7, 13, 31, 70, 130};
 
 /// A small matrix that needs pivoting: det -6, pivots (3, 3, 3), and it takes (1, 2, 3) to (7, 3, 8).

@@ -27,4 +27,4 @@ using ComplexDouble = myriad::detail::Complex<double>;
 #define MYRIAD_INSTANTIATE_INVERT(S) \
   MYRIAD_INSTANTIATE(InverseJob<S>)  \
   MYRIAD_INSTANTIATE(GetriJob<S>)    \
-  template std::size_t myriad::detail::gpu::lu_workspace_bytes<S>(const myriad::Context&, myriad::Index, int);
+  template std::size_t myriad::detail::gpu::lu_workspace_bytes<S>(const myriad::Context&, myriad::Index, int, int);

@@ -27,7 +27,11 @@ bool is_emulated() { return path_has("emulated"); }
 
 int main(int argc, char** argv) try {
   test::context();
-  return Catch::Session().run(argc, argv);
+  Catch::Session session;
+#if MYRIAD_CATCH_VERSION < 3
+  session.configData().warnings = Catch::WarnAbout::NoTests;  // else a filter that matches nothing would pass
+#endif
+  return session.run(argc, argv);
 } catch (const myriad::NoDevice& error) {
   std::cout << "The GPU tests did not run: " << error.what() << '\n';
   return 1;

@@ -20,8 +20,9 @@ myriad::Backend backend();
 /// A context like `context()` that shares nothing with it.
 myriad::Context new_context(myriad::Allocator allocator = {});
 
-/// Whether the GPU is emulated, and large inputs are therefore slow.
 bool is_emulated();
+
+inline bool is_slow() { return is_emulated() || path_has("sanitized"); }
 
 inline bool is_vendor() { return backend() == myriad::Backend::vendor; }
 

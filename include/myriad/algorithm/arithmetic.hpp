@@ -100,6 +100,14 @@ MYRIAD_INLINE S from_real(Real<S> x) {
   }
 }
 
+/// Zero if not `wanted`. A conditional expression would send a complex number through local memory.
+template <class S>
+MYRIAD_INLINE S load_if(bool wanted, const S* from) {
+  S value{};
+  if (wanted) value = *from;
+  return value;
+}
+
 template <class S>
 MYRIAD_INLINE S not_a_number() {
   const auto nan = static_cast<Real<S>>(NAN);
@@ -126,10 +134,11 @@ MYRIAD_INLINE Complex<R> multiply(Complex<R> a, Complex<R> b) {
   return {multiply_add(negate(a.im), b.im, multiply(a.re, b.re)), multiply_add(a.im, b.re, multiply(a.re, b.im))};
 }
 
+/// The terms with `b.re` come first, as they do on tensor cores.
 template <class R>
 MYRIAD_INLINE Complex<R> multiply_add(Complex<R> a, Complex<R> b, Complex<R> c) {
   return {multiply_add(negate(a.im), b.im, multiply_add(a.re, b.re, c.re)),
-          multiply_add(a.im, b.re, multiply_add(a.re, b.im, c.im))};
+          multiply_add(a.re, b.im, multiply_add(a.im, b.re, c.im))};
 }
 
 /// c - a b.

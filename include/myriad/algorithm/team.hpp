@@ -2,21 +2,28 @@
 #pragma once
 
 #include "../core/config.hpp"
+#include "arithmetic.hpp"
 
 namespace myriad::detail {
 
 inline constexpr int warp_size = 32;
+
+/// Elements (g, 2t), (g, 2t + 1), (g + 8, 2t) and (g + 8, 2t + 1) of a 16 x 8 matrix, for lane t of group g of four.
+struct ProductSums {
+  double &top_left, &top_right, &bottom_left, &bottom_right;
+};
 
 /// A team of `Groups` groups of `Lanes` lanes: one thread, part of a warp, or a whole block. A group lies within one
 /// warp. All lanes of a warp must reach each collective call together, even if they serve different matrices.
 ///
 /// `Threads` is the hardware, real or emulated. It offers `index()`, `sync_warp()`, `sync_block()`,
 /// `arrive(barrier, threads)`, `wait(barrier, threads)`,
-/// `shuffle(value, lane, width)`, `shuffle_xor(value, mask)`, `warp_max(int)` and `warp_any(bool)`; a team of one
-/// thread uses only the first.
+/// `shuffle(value, lane, width)`, `shuffle_xor(value, mask)`, `warp_max(int)`, `warp_any(bool)`,
+/// `block_any(bool)`, `has_tensor_cores()` and `add_product(...)`; a team of one thread uses only the first.
 template <class Threads, int Lanes, int Groups>
 class Team {
  public:
+  using Hardware = Threads;
   static constexpr int lanes = Lanes;
   static constexpr int groups = Groups;
   static constexpr int size = Lanes * Groups;
@@ -29,7 +36,6 @@ class Team {
   }
 
   [[nodiscard]] MYRIAD_INLINE const Threads& threads() const { return threads_; }
-  [[nodiscard]] MYRIAD_INLINE auto own_warp() const { return Team<Threads, warp_size, 1>(threads_); }
   [[nodiscard]] MYRIAD_INLINE int rank() const { return spans_warps ? threads_.index() : wrap<size>(); }
   [[nodiscard]] MYRIAD_INLINE int lane() const { return wrap<Lanes>(); }
 
@@ -52,6 +58,9 @@ class Team {
       sync_warp();
     }
   }
+
+  /// A barrier for a team of several warps. True if the condition holds for any of its threads.
+  [[nodiscard]] MYRIAD_INLINE bool sync_and_any(bool condition) const { return threads_.block_any(condition); }
 
   /// The two halves of a barrier, for a team of several warps. For each `phase` in turn, every warp either arrives
   /// and goes on, or waits. No warp may arrive twice in a row.
@@ -95,8 +104,33 @@ class Team {
     return value;
   }
 
+  /// Adds the product of a 16 x 4 and a 4 x 8 matrix, term by term in order, for a warp in groups of four. Lane t of
+  /// group g holds elements (g, t) and (g + 8, t) of the first, and (t, g) of the second.
+  MYRIAD_INLINE void add_product(ProductSums sums, double top, double bottom, double second) const {
+    static_assert(Lanes == 4 && size == warp_size);
+    if (threads_.has_tensor_cores()) {
+      threads_.add_product(sums, top, bottom, second);
+    } else {
+      add_product_by_shuffles(sums, top, bottom, second);
+    }
+  }
+
  private:
   static constexpr int warps = spans_warps ? size / warp_size : 1;
+
+  MYRIAD_INLINE void add_product_by_shuffles(ProductSums sums, double top, double bottom, double second) const {
+    MYRIAD_UNROLL_BY(1)
+    for (int k = 0; k < Lanes; ++k) {
+      const double above = broadcast(top, k);
+      const double below = broadcast(bottom, k);
+      const double left = from_rank(second, 2 * lane() * Lanes + k);
+      const double right = from_rank(second, (2 * lane() + 1) * Lanes + k);
+      sums.top_left = multiply_add(above, left, sums.top_left);
+      sums.top_right = multiply_add(above, right, sums.top_right);
+      sums.bottom_left = multiply_add(below, left, sums.bottom_left);
+      sums.bottom_right = multiply_add(below, right, sums.bottom_right);
+    }
+  }
 
   template <int Period>
   [[nodiscard]] MYRIAD_INLINE int wrap() const {

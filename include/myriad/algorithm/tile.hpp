@@ -24,15 +24,21 @@ struct TileShape {
   /// How many columns an LU finishes before it moves to a narrower copy of its loop.
   static constexpr int narrowing = team_size == 1 ? 1 : larger(3, divide_up(cols, 3));
   static constexpr int panel_width = 0;
+  static constexpr bool in_workspace = false;
+  /// Of that square in memory. The padding spreads rows over the banks.
+  template <class S>
+  static constexpr int ld = side | 1;
 };
 
-/// Matrices of up to `Capacity` rows and columns that stay in shared memory, and pass through the registers of the
-/// first of `Warps` warps `Width` columns at a time.
-template <int Capacity, int Warps, int Width>
+/// Matrices of up to `Capacity` rows and columns that stay in memory, and pass through the registers of `Warps`
+/// warps `Width` columns at a time. That memory is shared memory, or the workspace.
+template <int Capacity, int Warps, int Width, bool InWorkspace>
 struct PanelShape : TileShape<Capacity, warp_size, Warps> {
   static constexpr int side = Capacity;
   static constexpr int panel_width = Width;
-  static constexpr int columns_at_once = smaller(warp_size, larger(Width, divide_up(Capacity, Warps - 1)));
+  static constexpr bool in_workspace = InWorkspace;
+  template <class S>
+  static constexpr int ld = Capacity + (in_workspace ? 0 : 16 / int{sizeof(S)});
 
   struct Panel : TileShape<Capacity, warp_size, 1> {
     static constexpr int cols = Width;

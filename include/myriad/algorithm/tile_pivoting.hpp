@@ -18,12 +18,13 @@ struct alignas(8) ChosenRow {
 /// A lane's rows, one in each slot. Every group of a team keeps the same record.
 template <class Shape, class Team>
 class RowOrder {
-  static constexpr int rows = Shape::rows;
-  static constexpr int row_bits = 7;
+  static constexpr int row_bits = Shape::capacity <= 128 ? 7 : Shape::capacity <= 256 ? 8 : 9;
   static constexpr int row_mask = (1 << row_bits) - 1;
   static_assert(Shape::capacity <= row_mask + 1);
 
  public:
+  static constexpr int rows = Shape::rows;
+
   MYRIAD_INLINE RowOrder(const Team& team, int n) : team_(team) {
     MYRIAD_UNROLL
     for (int i = 0; i < rows; ++i) {
@@ -60,7 +61,7 @@ class RowOrder {
       int key[rows];
       make_keys(column, key);
       const int best = largest_key(key, owns, 0);
-      return (is_contested(key, owns, best) ? best_in_warp(best_in_lane(column, owns)) : best) & row_mask;
+      return is_contested(key, owns, best) ? choose_exactly(column, owns) : best & row_mask;
     }
   }
 
@@ -72,6 +73,11 @@ class RowOrder {
     const int best = largest_key(key, true, 0);
     doubt |= has_rival_in_lane(key, best);
     return best & row_mask;
+  }
+
+  template <class S>
+  [[nodiscard]] MYRIAD_INLINE int choose_exactly(const S (&column)[rows], bool owns = true) const {
+    return best_in_warp(best_in_lane(column, owns)) & row_mask;
   }
 
   [[nodiscard]] MYRIAD_INLINE int position_in_slot_of(int any_row) const { return in_slot_of(any_row, position_); }

@@ -11,27 +11,45 @@
 
 namespace myriad::detail::gpu {
 
-/// One block to a matrix. Each block has its own scratch, and takes one matrix after another.
+/// One block to a matrix of any size.
 template <class Job>
 struct GeneralKernel {
   static constexpr int warps = 8;
   static constexpr int block_size = warps * warp_size;
   static constexpr int min_blocks = 2;
+  static constexpr bool takes_workspace = true;
   using Shared = PivotSearch<warps>;
 
   Job job;
-  Index blocks;
-  std::byte* scratch;
-  std::size_t scratch_each;
+
+  [[nodiscard]] MYRIAD_INLINE Index items() const { return job.batch; }
+  [[nodiscard]] std::size_t workspace_each() const { return scratch_bytes(job); }
 
   template <class Threads>
-  MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& search) const {
+  MYRIAD_INLINE void operator()(Threads threads, Index index, Shared& search, std::byte* workspace) const {
     using Block = Team<Threads, warp_size, warps>;
-    const Block team(threads);
-    const InMemory<Block> process(team, search, scratch + static_cast<std::size_t>(block) * scratch_each);
-    for (Index index = block; index < job.batch; index += blocks) {
-      process(job, index);
-      team.sync();
+    InMemory<Block>(Block(threads), search, workspace)(job, index);
+  }
+};
+
+/// Runs a kernel that takes workspace in a bounded number of blocks. Each has its own, and takes item after item.
+template <class Kernel>
+struct InTurns {
+  static constexpr int block_size = Kernel::block_size;
+  static constexpr int min_blocks = Kernel::min_blocks;
+  using Shared = typename Kernel::Shared;
+
+  Kernel kernel;
+  Index blocks;
+  std::byte* workspace;
+  std::size_t workspace_each;
+
+  template <class Threads>
+  MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& shared) const {
+    MYRIAD_UNROLL_BY(1)
+    for (Index item = block; item < kernel.items(); item += blocks) {
+      kernel(threads, item, shared, workspace + static_cast<std::size_t>(block) * workspace_each);
+      threads.sync_block();
     }
   }
 };

@@ -22,6 +22,8 @@ struct CudaThreads {
     return __any_sync(whole_warp, condition ? 1 : 0) != 0;
   }
 
+  __device__ __forceinline__ static bool block_any(bool condition) { return __syncthreads_or(condition ? 1 : 0) != 0; }
+
   // Barriers named by a register would reserve all sixteen, and limit how many blocks are resident.
   __device__ __forceinline__ static void arrive(int barrier, int threads) {
     asm volatile("{ .reg .pred p; setp.eq.s32 p, %0, 1; @p bar.arrive 1, %1; @!p bar.arrive 2, %1; }" ::"r"(barrier),
@@ -62,6 +64,29 @@ struct CudaThreads {
 #else
     for (int offset = 1; offset < warp_size; offset *= 2) value = larger(value, shuffle_xor(value, offset));
     return value;
+#endif
+  }
+
+  __device__ __forceinline__ static constexpr bool has_tensor_cores() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    return true;
+#else
+    return false;
+#endif
+  }
+
+  __device__ __forceinline__ static void add_product([[maybe_unused]] ProductSums sums, [[maybe_unused]] double top,
+                                                     [[maybe_unused]] double bottom, [[maybe_unused]] double second) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    asm volatile(
+#if __CUDA_ARCH__ >= 900
+        "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+#else
+        "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%4}, {%6}, {%0, %1};"
+        "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%2, %3}, {%5}, {%6}, {%2, %3};"
+#endif
+        : "+d"(sums.top_left), "+d"(sums.top_right), "+d"(sums.bottom_left), "+d"(sums.bottom_right)
+        : "d"(top), "d"(bottom), "d"(second));
 #endif
   }
 

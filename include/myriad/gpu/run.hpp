@@ -14,6 +14,6 @@ void run(const Context& context, const Job& job);
 
 /// The most workspace that any job of the LU family takes.
 template <class S>
-std::size_t lu_workspace_bytes(const Context& context, Index batch, int n);
+std::size_t lu_workspace_bytes(const Context& context, Index batch, int n, int nrhs);
 
 }  // namespace myriad::detail::gpu

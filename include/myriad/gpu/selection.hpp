@@ -1,6 +1,7 @@
 // Chooses the kernel for a job. Plain C++: whoever includes this defines `launch`.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <iterator>
 #include <type_traits>
@@ -24,73 +25,92 @@ void launch(const Context& context, const Kernel& kernel, Index blocks);
 /// What a block can have on every supported card.
 inline constexpr std::size_t portable_shared_bytes = std::size_t{64} << 10U;
 
-/// Calls `tiled` with the kernel of the first row of `Table` that suits the job, or else `otherwise`.
+/// Calls `action` with the kernel of the first row of `Table` that suits the job, or else with the general kernel.
 template <template <class, class, int, int> class Kernel, const auto& Table, int N, std::size_t Row = 0, class Job,
-          class Tiled, class Otherwise>
-auto select(const Context& context, const Job& job, Tiled tiled, Otherwise otherwise) {
+          class Action>
+auto select(const Context& context, const Job& job, Action action) {
   if constexpr (Row == std::size(Table)) {
-    return otherwise();
+    return action(GeneralKernel<Job>{job});
   } else if constexpr (N > Table[Row].capacity) {
-    return select<Kernel, Table, N, Row + 1>(context, job, tiled, otherwise);
+    return select<Kernel, Table, N, Row + 1>(context, job, action);
   } else {
     constexpr LaunchShape row = Table[Row];
     constexpr int smallest = Row == 0 ? 1 : Table[Row == 0 ? 0 : Row - 1].capacity + 1;
     using Shape = std::conditional_t<row.panel_width == 0, TileShape<row.capacity, row.lanes, row.groups>,
-                                     PanelShape<row.capacity, row.groups, row.panel_width>>;
+                                     PanelShape<row.capacity, row.groups, row.panel_width, row.home == workspace>>;
     using Chosen = Kernel<Job, Shape, smallest == row.capacity ? smallest : N, row.min_blocks>;
     constexpr std::size_t shared_bytes = sizeof(typename Chosen::Shared);
+    Chosen kernel{};
+    kernel.job = job;
     if constexpr (N != any_size && shared_bytes <= portable_shared_bytes) {
-      return tiled(Chosen{{}, job});
+      return action(kernel);
     } else {
       if (job.n >= smallest && job.n <= row.capacity && shared_bytes <= context.state().shared_memory_limit) {
-        return tiled(Chosen{{}, job});
+        return action(kernel);
       }
-      if constexpr (N != any_size) {
-        return otherwise();
-      } else {
-        return select<Kernel, Table, N, Row + 1>(context, job, tiled, otherwise);
-      }
+      return select<Kernel, Table, N, N == any_size ? Row + 1 : std::size(Table)>(context, job, action);
     }
   }
 }
 
-template <int N, class S, class... Actions>
-auto select_for(const Context& context, const FactorJob<S>& job, Actions... actions) {
-  return select<EliminationKernel, Tuning<S>::factor, N>(context, job, actions...);
+template <int N, class S, class Action>
+auto select_for(const Context& context, const FactorJob<S>& job, Action action) {
+  return select<EliminationKernel, Tuning<S>::factor, N>(context, job, action);
 }
 
-template <int N, class S, class... Actions>
-auto select_for(const Context& context, const SolveJob<S>& job, Actions... actions) {
-  return select<EliminationKernel, Tuning<S>::factor, N>(context, job, actions...);
+template <int N, class S, class Action>
+auto select_for(const Context& context, const SolveJob<S>& job, Action action) {
+  return select<EliminationKernel, Tuning<S>::factor, N>(context, job, action);
 }
 
-template <int N, class S, class... Actions>
-auto select_for(const Context& context, const InverseJob<S>& job, Actions... actions) {
-  return select<EliminationKernel, Tuning<S>::invert, N>(context, job, actions...);
+template <int N, class S, class Action>
+auto select_for(const Context& context, const InverseJob<S>& job, Action action) {
+  return select<EliminationKernel, Tuning<S>::invert, N>(context, job, action);
 }
 
-template <int N, class S, class... Actions>
-auto select_for(const Context& context, const GetriJob<S>& job, Actions... actions) {
-  return select<StagedSubstitutionKernel, Tuning<S>::staged, N>(context, job, actions...);
+template <int N, class S, class Action>
+auto select_for(const Context& context, const GetriJob<S>& job, Action action) {
+  return select<StagedSubstitutionKernel, Tuning<S>::staged, N>(context, job, action);
 }
 
-template <int N, class S, class... Actions>
-auto select_for(const Context& context, const GetrsJob<S>& job, Actions... actions) {
+template <int N, class S, class Action>
+auto select_for(const Context& context, const GetrsJob<S>& job, Action action) {
   // A tile costs the same however few of its columns are in use.
-  if (job.nrhs > 1 + job.n / 8) return select<StagedSubstitutionKernel, Tuning<S>::staged, N>(context, job, actions...);
-  return select<StreamingGetrsKernel, Tuning<S>::streaming, N>(context, job, actions...);
+  if (job.nrhs > 1 + job.n / 8) return select<StagedSubstitutionKernel, Tuning<S>::staged, N>(context, job, action);
+  return select<StreamingGetrsKernel, Tuning<S>::streaming, N>(context, job, action);
 }
 
-template <int N, class S, class Tiled, class Otherwise>
-auto select_for(const Context&, const GemmJob<S>&, Tiled, Otherwise otherwise) {
-  return otherwise();
+template <int N, class S, class Action>
+auto select_for(const Context&, const GemmJob<S>& job, Action action) {
+  return action(GeneralKernel<GemmJob<S>>{job});
 }
 
-/// Enough blocks to fill the card, as far as the workspace limit allows.
-inline Index general_blocks(const Context& context, Index batch, std::size_t scratch_each) {
-  constexpr Index blocks_per_multiprocessor = 4;
-  if (scratch_each == 0) return batch;
-  return items_in_workspace(smaller(batch, blocks_per_multiprocessor * context.state().multiprocessors), scratch_each);
+/// For a kernel that takes workspace: enough blocks to fill the card, as far as the workspace limit allows.
+template <class Kernel>
+Index blocks_in_turns(const Context& context, const Kernel& kernel) {
+  if (kernel.workspace_each() == 0) return kernel.items();
+  const Index resident = Index{Kernel::min_blocks} * context.state().multiprocessors;
+  return items_in_workspace(smaller(kernel.items(), resident), kernel.workspace_each());
+}
+
+template <class Kernel>
+std::size_t workspace_bytes([[maybe_unused]] const Context& context, [[maybe_unused]] const Kernel& kernel) {
+  if constexpr (Kernel::takes_workspace) {
+    return static_cast<std::size_t>(blocks_in_turns(context, kernel)) * kernel.workspace_each();
+  } else {
+    return 0;
+  }
+}
+
+template <class Kernel>
+void launch_for_items(const Context& context, const Kernel& kernel) {
+  if constexpr (Kernel::takes_workspace) {
+    const Index blocks = blocks_in_turns(context, kernel);
+    const Workspace workspace(context, workspace_bytes(context, kernel));
+    launch(context, InTurns<Kernel>{kernel, blocks, workspace.data(), kernel.workspace_each()}, blocks);
+  } else {
+    launch(context, kernel, kernel.blocks(kernel.items()));
+  }
 }
 
 template <class Job>
@@ -112,27 +132,20 @@ void run(const Context& context, const Job& job) {
   } else if constexpr (is_diagonal_job<Job>) {
     job.n <= warp_size ? launch_diagonal<4>(context, job) : launch_diagonal<warp_size>(context, job);
   } else {
-    // The second lambda is generic so that the general kernel is compiled only if it can be reached.
-    select_for<N>(
-        context, job, [&](const auto& kernel) { launch(context, kernel, kernel.blocks(kernel.items())); },
-        [&](auto... none) {
-          const std::size_t scratch_each = scratch_bytes(job, none...);
-          const Index blocks = general_blocks(context, job.batch, scratch_each);
-          const Workspace workspace(context, static_cast<std::size_t>(blocks) * scratch_each);
-          launch(context, GeneralKernel<Job>{job, blocks, workspace.data(), scratch_each}, blocks, none...);
-        });
+    select_for<N>(context, job, [&](const auto& kernel) { launch_for_items(context, kernel); });
   }
 }
 
 template <class S>
-std::size_t lu_workspace_bytes(const Context& context, Index batch, int n) {
-  const auto is_tiled = [&](auto job) {
+std::size_t lu_workspace_bytes(const Context& context, Index batch, int n, int nrhs) {
+  const auto bytes = [&](auto job) {
+    job.batch = batch;
     job.n = n;
-    return select_for<any_size>(context, job, [](const auto&) { return true; }, [] { return false; });
+    return select_for<any_size>(context, job, [&](const auto& kernel) { return workspace_bytes(context, kernel); });
   };
-  if (is_tiled(FactorJob<S>{}) && is_tiled(InverseJob<S>{}) && is_tiled(GetriJob<S>{})) return 0;
-  const std::size_t scratch_each = factor_scratch_bytes<S>(n);
-  return static_cast<std::size_t>(general_blocks(context, batch, scratch_each)) * scratch_each;
+  GetrsJob<S> getrs{};
+  getrs.nrhs = nrhs;
+  return std::max({bytes(FactorJob<S>{}), bytes(InverseJob<S>{}), bytes(GetriJob<S>{}), bytes(getrs)});
 }
 
 }  // namespace myriad::detail::gpu

@@ -1,8 +1,10 @@
-// getrs and getri with the right-hand sides in registers.
+// getrs and getri.
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
+#include <type_traits>
 
+#include "../algorithm/panel_substitution.hpp"
 #include "../algorithm/team.hpp"
 #include "../algorithm/tile_substitution.hpp"
 #include "../core/jobs.hpp"
@@ -15,6 +17,7 @@ namespace myriad::detail::gpu {
 template <class Shape, int MinBlocks>
 struct TileKernel : Packing<Shape::team_size> {
   static constexpr int min_blocks = MinBlocks;
+  static constexpr bool takes_workspace = Shape::in_workspace;
 };
 
 /// Solves for columns `first`, `first + Team::groups`, ... of one matrix's right-hand sides, `Cols` in all.
@@ -77,13 +80,12 @@ struct StreamingGetrsKernel : TileKernel<Shape, MinBlocks> {
   }
 };
 
-/// getri, and getrs for many right-hand sides: the factors wait in shared memory, and a team takes a tile of columns.
-template <class Job, class Shape, int N, int MinBlocks>
-struct StagedSubstitutionKernel : TileKernel<Shape, MinBlocks> {
+/// What the kernels for getri, and for getrs with many right-hand sides, share: a team takes a tile of columns.
+template <class Job, class Shape, int MinBlocks>
+struct ColumnTileKernel : TileKernel<Shape, MinBlocks> {
   using S = typename Job::Scalar;
-  using Shared = Stage<S, Shape>;
   static constexpr bool inverts = std::is_same_v<Job, GetriJob<S>>;
-  static constexpr int tile_width = Shape::cols * Shape::groups;
+  static constexpr int tile_width = Shape::panel_width > 0 ? Shape::capacity : Shape::cols* Shape::groups;
 
   Job job;
 
@@ -95,35 +97,55 @@ struct StagedSubstitutionKernel : TileKernel<Shape, MinBlocks> {
     }
   }
 
+  [[nodiscard]] MYRIAD_INLINE Op op() const {
+    if constexpr (inverts) {
+      return Op::none;
+    } else {
+      return job.op;
+    }
+  }
+
   [[nodiscard]] MYRIAD_INLINE Index items() const { return job.batch * tiles(); }
+
+  /// The inverse is that of LU, with its columns permuted on the way out.
+  template <class Io>
+  MYRIAD_INLINE static void record_swaps(const Io& io, int n, const int (&source)[Shape::rows]) {
+    MYRIAD_UNROLL
+    for (int i = 0; i < Shape::rows; ++i) {
+      if (io.row(i) < n) io.row_of(io.row(i)) = io.col_of(source[i]) = static_cast<typename Io::Place>(io.row(i));
+    }
+  }
+};
+
+/// The factors wait in shared memory, and the tile is in registers.
+template <class Job, class Shape, int N, int MinBlocks>
+struct TileSubstitutionKernel : ColumnTileKernel<Job, Shape, MinBlocks> {
+  using Base = ColumnTileKernel<Job, Shape, MinBlocks>;
+  using Base::inverts, Base::job;
+  using S = typename Job::Scalar;
+  using Shared = Stage<S, Shape>;
 
   template <class Threads>
   MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& stage) const {
     using Solvers = Team<Threads, Shape::lanes, Shape::groups>;
     const Solvers team(threads);
-    const Assignment<Solvers::size> work(threads.index(), block, items());
+    const Assignment<Solvers::size> work(threads.index(), block, this->items());
     if (work.warp_is_idle()) return;
     const int n = N == any_size ? job.n : N;
-    const Index matrix = matrix_of(work.index, tiles());
+    const Index matrix = matrix_of(work.index, this->tiles());
 
-    const TileIo<S, Shape, Solvers> io(team, stage, work, n);
-    io.load_to_stage(job.a, tiles());
+    const TileIo<S, Shape, Solvers> io(team, stage, work, n, nullptr);
+    io.load_to_stage(job.a, this->tiles());
     int source[Shape::rows];
     if (!inverts || team.shares_warp_with(0)) trace_swaps(team, n, job.pivots[matrix], source);
     const bool valid = are_valid_pivots(team, n, job.pivots[matrix]);
-    Op op = Op::none;
-    if constexpr (!inverts) op = job.op;
+    const Op op = this->op();
     const TileSubstitution<S, Shape::rows, int, 1, Solvers> substitution(
         team, n, op, [&](int row) { return op == Op::none ? &io.staged(row, 0) : &io.staged(0, row); },
         op == Op::none ? Shared::ld : 1);
 
     if constexpr (inverts) {
-      // The inverse is that of LU, with its columns permuted on the way out.
-      MYRIAD_UNROLL
-      for (int i = 0; i < Shape::rows; ++i) {
-        if (team.group() == 0 && io.row(i) < n)
-          io.row_of(io.row(i)) = io.col_of(source[i]) = static_cast<std::uint8_t>(io.row(i));
-      }
+      if (team.group() == 0) Base::record_swaps(io, n, source);
       S x[Shape::rows][Shape::cols];
       io.for_each([&](int i, int j) { x[i][j] = from_real<S>(io.row(i) == io.col(j) ? 1 : 0); });
       const int info = substitution.template solve<true>(x);
@@ -133,10 +155,90 @@ struct StagedSubstitutionKernel : TileKernel<Shape, MinBlocks> {
       io.stage(x, false);
       io.store(job.inverse);
     } else {
-      const Index first = (work.index - matrix * tiles()) * tile_width + team.group();
+      const Index first = (work.index - matrix * this->tiles()) * Base::tile_width + team.group();
       solve_columns<Shape::cols>(team, substitution, source, op, valid, job, n, matrix, first, work.live);
     }
   }
 };
+
+/// The tile is in memory, and the factors pass by in panels.
+template <class Job, class Shape, int N, int MinBlocks>
+struct PanelSubstitutionKernel : ColumnTileKernel<Job, Shape, MinBlocks> {
+  using Base = ColumnTileKernel<Job, Shape, MinBlocks>;
+  using Base::inverts, Base::job;
+  using S = typename Job::Scalar;
+
+  struct Shared {
+    SubstitutionExchange<S, Shape> exchange;
+    Stage<S, Shape> stage;
+  };
+
+  [[nodiscard]] static std::size_t workspace_each() { return Stage<S, Shape>::workspace_bytes; }
+
+  template <class Threads>
+  MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& shared, std::byte* workspace = nullptr) const {
+    using Solvers = Team<Threads, warp_size, Shape::groups>;
+    const Solvers team(threads);
+    const Assignment<Solvers::size> work(threads.index(), block, this->items());
+    const int n = N == any_size ? job.n : N;
+    const Index matrix = matrix_of(work.index, this->tiles());
+    const TileIo<S, Shape, Solvers> io(team, shared.stage, work, n, workspace);
+    const Op op = this->op();
+    const Matrix<const S> lu = op == Op::none ? job.a[matrix] : job.a[matrix].transposed();
+
+    for (int k = team.rank(); k < n; k += Solvers::size) shared.exchange.diagonal[k] = lu(k, k);
+    const bool valid = are_valid_pivots(team, n, job.pivots[matrix]);
+    int source[Shape::rows];
+    const auto solve = [&](int cols, auto right_side) {
+      const int padded = smaller(Shape::capacity, divide_up(n, warp_size) * warp_size);
+      MYRIAD_UNROLL_BY(1)
+      for (int j = team.group(); j < cols; j += Solvers::groups) {
+        S values[Shape::rows]{};
+        io.for_each_row(n, [&](int i) { values[i] = right_side(i, j); });
+        io.for_each_row(padded, [&](int i) { io.staged(io.row(i), j) = values[i]; });
+      }
+      team.sync();
+      PanelSubstitution<S, Shape, Solvers>(team, shared.exchange, n, lu, op != Op::none)
+          .solve(&io.staged(0, 0), cols, inverts);
+      return first_zero_pivot(team, n, [&](int k) { return shared.exchange.diagonal[k]; });
+    };
+
+    if constexpr (inverts) {
+      if (team.group() == 0) {
+        trace_swaps(team, n, job.pivots[matrix], source);
+        Base::record_swaps(io, n, source);
+      }
+      const int info = solve(n, [&](int i, int j) { return from_real<S>(io.row(i) == j ? 1 : 0); });
+      if (team.rank() == 0) job.report.info[matrix] = info;
+      for (int j = team.group(); (info != 0 || !valid) && j < n; j += Solvers::groups) {
+        io.for_each_row(n, [&](int i) { io.staged(io.row(i), j) = not_a_number<S>(); });
+      }
+      io.store(job.inverse);
+    } else {
+      trace_swaps(team, n, job.pivots[matrix], source);
+      const Index first = (work.index - matrix * this->tiles()) * Base::tile_width;
+      const auto cols = static_cast<int>(smaller<Index>(Base::tile_width, job.nrhs - first));
+      const Matrix<const S> b = job.b[matrix].from(0, first);
+      const Matrix<S> x = job.x[matrix].from(0, first);
+      // The adjoint system is the conjugate of a transposed one.
+      const int info = solve(cols, [&](int i, int j) {
+        return conjugate_if(op == Op::adjoint, b(op == Op::none ? source[i] : io.row(i), j));
+      });
+      MYRIAD_UNROLL_BY(1)
+      for (int j = team.group(); j < cols; j += Solvers::groups) {
+        S values[Shape::rows]{};
+        io.for_each_row(n, [&](int i) { values[i] = conjugate_if(op == Op::adjoint, io.staged(io.row(i), j)); });
+        io.for_each_row(n, [&](int i) {
+          x(op == Op::none ? io.row(i) : source[i], j) = info == 0 && valid ? values[i] : not_a_number<S>();
+        });
+      }
+    }
+  }
+};
+
+template <class Job, class Shape, int N, int MinBlocks>
+using StagedSubstitutionKernel =
+    std::conditional_t<Shape::panel_width == 0, TileSubstitutionKernel<Job, Shape, N, MinBlocks>,
+                       PanelSubstitutionKernel<Job, Shape, N, MinBlocks>>;
 
 }  // namespace myriad::detail::gpu

@@ -1,8 +1,12 @@
 // Moves matrices between global memory, a staging area in shared memory, and a team's registers.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
+#include "../algorithm/arithmetic.hpp"
+#include "../algorithm/divisor.hpp"
 #include "../algorithm/team.hpp"
 #include "../algorithm/tile.hpp"
 #include "../core/config.hpp"
@@ -52,13 +56,16 @@ struct Stage {
   static constexpr int team_size = Shape::team_size;
   static constexpr int teams = Packing<team_size>::teams_per_block;
   static constexpr int side = Shape::side;
-  // The padding spreads rows, and the teams of a warp, over the banks.
-  static constexpr int ld = side | 1;
+  static constexpr int ld = Shape::template ld<S>;
+  // The padding spreads the teams of a warp over the banks.
   static constexpr int stride = team_size < warp_size ? (divide_up(ld * side, team_size) | 1) * team_size : ld * side;
 
-  S at[teams][stride];
-  std::uint8_t row_of[teams][side];
-  std::uint8_t col_of[teams][side];
+  static constexpr std::size_t workspace_bytes = Shape::in_workspace ? stride * sizeof(S) : 0;
+  using Place = std::conditional_t<(side > 256), std::uint16_t, std::uint8_t>;
+
+  alignas(16) S at[teams][Shape::in_workspace ? 1 : stride];
+  Place row_of[teams][side];
+  Place col_of[teams][side];
 };
 
 template <class S, class Shape, class Team>
@@ -70,14 +77,21 @@ class TileIo {
  public:
   using Tile = S[Shape::rows][Shape::cols];
 
-  MYRIAD_INLINE TileIo(const Team& team, Stage<S, Shape>& stage, const Assignment<Team::size>& work, int n)
-      : team_(team), stage_(stage), work_(work), n_(n) {}
+  using Place = typename Stage<S, Shape>::Place;
+
+  MYRIAD_INLINE TileIo(const Team& team, Stage<S, Shape>& stage, const Assignment<Team::size>& work, int n,
+                       std::byte* workspace)
+      : team_(team),
+        stage_(stage),
+        work_(work),
+        n_(n),
+        square_(Shape::in_workspace ? reinterpret_cast<S*>(workspace) : stage.at[work.slot]) {}
 
   [[nodiscard]] MYRIAD_INLINE int row(int i) const { return team_.lane() + i * Shape::lanes; }
   [[nodiscard]] MYRIAD_INLINE int col(int j) const { return team_.group() + j * Shape::groups; }
-  [[nodiscard]] MYRIAD_INLINE S& staged(int r, int c) const { return stage_.at[work_.slot][r + c * ld]; }
-  [[nodiscard]] MYRIAD_INLINE std::uint8_t& row_of(int r) const { return stage_.row_of[work_.slot][r]; }
-  [[nodiscard]] MYRIAD_INLINE std::uint8_t& col_of(int c) const { return stage_.col_of[work_.slot][c]; }
+  [[nodiscard]] MYRIAD_INLINE S& staged(int r, int c) const { return square_[r + c * ld]; }
+  [[nodiscard]] MYRIAD_INLINE Place& row_of(int r) const { return stage_.row_of[work_.slot][r]; }
+  [[nodiscard]] MYRIAD_INLINE Place& col_of(int c) const { return stage_.col_of[work_.slot][c]; }
 
   /// Into registers, padded with zeros.
   MYRIAD_INLINE void load(const Batch<const S>& from, Tile& tile) const {
@@ -101,15 +115,23 @@ class TileIo {
     } else {
       const int inner_step = from.row_major ? ld : 1;
       const int outer_step = from.row_major ? 1 : ld;
-      const S* line = from.origin(matrix_of(work_.index, items_each)) + (team_.lane() + team_.group() * from.ld);
-      S* to = &stage_.at[work_.slot][team_.lane() * inner_step + team_.group() * outer_step];
-      MYRIAD_UNROLL_BY(2)
-      for (int outer = team_.group(); outer < n_; outer += Shape::groups) {
-        MYRIAD_UNROLL
-        for (int i = 0; i < Shape::rows; ++i) {
-          if (row(i) < n_) team_.threads().start_copy(to + i * Shape::lanes * inner_step, line + i * Shape::lanes);
+      const S* const origin = from.origin(matrix_of(work_.index, items_each)) + team_.lane();
+      S* to = &square_[team_.lane() * inner_step + team_.group() * outer_step];
+      // In the workspace the padding is written too, or tools would report reading it.
+      const int end = Shape::in_workspace ? divide_up(n_, warp_size) * warp_size : n_;
+      MYRIAD_UNROLL_BY(Shape::in_workspace ? 1 : 2)
+      for (int outer = team_.group(); outer < end; outer += Shape::groups) {
+        const S* const line = origin + outer * from.ld;
+        if constexpr (Shape::in_workspace) {
+          S values[Shape::rows];
+          MYRIAD_UNROLL
+          for (int i = 0; i < Shape::rows; ++i) values[i] = load_if(row(i) < n_ && outer < n_, line + i * Shape::lanes);
+          for_each_row(end, [&](int i) { to[i * Shape::lanes * inner_step] = values[i]; });
+        } else {
+          for_each_row(n_, [&](int i) {
+            team_.threads().start_copy(to + i * Shape::lanes * inner_step, line + i * Shape::lanes);
+          });
         }
-        line += Shape::groups * from.ld;
         to += Shape::groups * outer_step;
       }
       team_.threads().finish_copies();
@@ -122,7 +144,9 @@ class TileIo {
   }
 
   /// Writes staged(row_of(i), col_of(j)) to element (i, j), once the whole team has arrived.
-  MYRIAD_INLINE void store(const Batch<S>& to) const {
+  /// If `Scaled`, multiplies it by `row_factors[i]`.
+  template <bool Scaled = false>
+  MYRIAD_INLINE void store(const Batch<S>& to, [[maybe_unused]] const S* row_factors = nullptr) const {
     const int inner_step = to.row_major ? ld : 1;
     const int outer_step = to.row_major ? 1 : ld;
     const auto& inner_of = to.row_major ? stage_.col_of : stage_.row_of;
@@ -136,21 +160,49 @@ class TileIo {
       team_.sync();
       if (!work_.live) return;
       const S* from[Shape::rows];
+      S factor[Shape::rows];
       MYRIAD_UNROLL
       for (int i = 0; i < Shape::rows; ++i) {
-        from[i] = &stage_.at[work_.slot][inner_of[work_.slot][smaller(row(i), n_ - 1)] * inner_step];
+        const int inner = smaller(row(i), n_ - 1);
+        from[i] = &square_[inner_of[work_.slot][inner] * inner_step];
+        factor[i] = load_if(Scaled, row_factors + (Scaled ? inner : 0));
       }
+      // Several lines are read before any is written, so that the reads overlap.
+      constexpr int together = smaller(Shape::cols, larger(1, smaller(4, 128 / int{Shape::rows * sizeof(S)})));
       S* const origin = to.origin(work_.index) + team_.lane();
-      MYRIAD_UNROLL_BY(Shape::rows > 2 ? 2 : 4)
-      for (int outer = team_.group(); outer < n_; outer += Shape::groups) {
-        const int offset = outer_of[work_.slot][outer] * outer_step;
-        S* const line = origin + outer * to.ld;
+      MYRIAD_UNROLL_BY(1)
+      for (int first = team_.group(); first < n_; first += together * Shape::groups) {
+        S values[together][Shape::rows];
         MYRIAD_UNROLL
-        for (int i = 0; i < Shape::rows; ++i) {
-          if (row(i) < n_) line[i * Shape::lanes] = from[i][offset];
+        for (int j = 0; j < together; ++j) {
+          const int outer = smaller(first + j * Shape::groups, n_ - 1);
+          const int offset = outer_of[work_.slot][outer] * outer_step;
+          MYRIAD_UNROLL
+          for (int i = 0; i < Shape::rows; ++i) {
+            values[j][i] = from[i][offset];
+            if constexpr (Scaled) values[j][i] = multiply(values[j][i], to.row_major ? row_factors[outer] : factor[i]);
+          }
+        }
+        MYRIAD_UNROLL
+        for (int j = 0; j < together; ++j) {
+          S* const line = origin + (first + j * Shape::groups) * to.ld;
+          for_each_row(first + j * Shape::groups < n_ ? n_ : 0, [&](int i) { line[i * Shape::lanes] = values[j][i]; });
         }
       }
     }
+  }
+
+  /// `store`, with row i divided by `divisor(i)`. `factors` is shared memory for n elements.
+  template <class Divisors>
+  MYRIAD_INLINE void store_divided(const Batch<S>& to, S* factors, Divisors divisor) const {
+    MYRIAD_UNROLL_BY(1)
+    for (int i = team_.rank(); i < n_; i += Team::size) {
+      const Divisor<S> own(divisor(i));
+      factors[i] = own.is_ordinary() ? own.divide(from_real<S>(1)) : from_real<S>(1);
+      MYRIAD_UNROLL_BY(1)
+      for (int j = 0; !own.is_ordinary() && j < n_; ++j) staged(row_of(i), j) = own.divide(staged(row_of(i), j));
+    }
+    store<true>(to, factors);
   }
 
   template <class Visit>
@@ -159,6 +211,14 @@ class TileIo {
     for (int j = 0; j < Shape::cols; ++j) {
       MYRIAD_UNROLL
       for (int i = 0; i < Shape::rows; ++i) visit(i, j);
+    }
+  }
+
+  template <class Visit>
+  MYRIAD_INLINE void for_each_row(int end, Visit visit) const {
+    MYRIAD_UNROLL
+    for (int i = 0; i < Shape::rows; ++i) {
+      if (row(i) < end) visit(i);
     }
   }
 
@@ -215,6 +275,7 @@ class TileIo {
   Stage<S, Shape>& stage_;
   const Assignment<Team::size>& work_;
   int n_;
+  S* square_;
 };
 
 }  // namespace myriad::detail::gpu
