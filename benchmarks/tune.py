@@ -86,7 +86,8 @@ def tile_candidates(slot: Slot, count: int) -> list[Shape]:
     ranked = []
     for lanes, groups in itertools.product([1, 2, 4, 8, 16, 32], range(1, 33)):
         team, rows, cols = lanes * groups, math.ceil(n / lanes), math.ceil(n / groups)
-        if (team % WARP and WARP % team) or team > 512 or rows > 6 or (lanes < 4 and groups > 1):
+        largest_team = 512 if slot.family == "staged" else WARP
+        if (team % WARP and WARP % team) or team > largest_team or rows > 6 or (lanes < 4 and groups > 1):
             continue
         if max(rows * lanes, cols * groups) > 1.34 * n or (lanes < 8 and team > WARP):
             continue

@@ -162,7 +162,9 @@ class Suite {
 };
 
 TEST_EACH_TYPE("LAPACK's ratios hold for every kind of matrix", "[accuracy]") {
-  for (const int n : threshold_sizes<TestType>()) Suite<TestType>(n).check_everything();
+  // The native path runs the same kernels as the automatic one.
+  for (const int n : threshold_sizes<TestType>(backend() == myriad::Backend::automatic))
+    Suite<TestType>(n).check_everything();
 }
 
 TEST_EACH_TYPE("a few large matrices are as accurate", "[accuracy]") {
@@ -219,7 +221,8 @@ TEST_EACH_TYPE("pivots and info are LAPACK's where there is no near-tie", "[accu
   const auto lapack_getrf = type.complex ? (single ? cgetrf_ : zgetrf_) : (single ? sgetrf_ : dgetrf_);
   if (has_cublas_faults() && type.complex) return;
   Engine engine(2);
-  for (const int n : threshold_sizes<TestType>()) {
+  // Few larger matrices are free of near-ties.
+  for (const int n : threshold_sizes<TestType>(false)) {
     CAPTURE(n);
     Dense a = random_matrix(type, n, n, engine);
     while (eliminate(a).closest_margin < ratio_limit * n * type.eps) a = random_matrix(type, n, n, engine);

@@ -5,7 +5,6 @@
 
 #include <ucontext.h>
 
-#include <bitset>
 #include <csetjmp>
 #include <stdexcept>
 #include <vector>
@@ -124,33 +123,14 @@ void run_block(int threads, const std::function<void(int)>& body) {
   fibers.resize(largest_block);
   scheduler.body = &body;
   const std::size_t warps = static_cast<std::size_t>(threads) / warp_size;
-  using WarpSet = std::bitset<largest_block / warp_size>;
-  std::array<WarpSet, 3> arrived{};
-  std::array<WarpSet, 3> waiting{};
-  WarpSet stopped;
-  WarpSet finished;
-
-  // The first warp in order that can run always does, so it gets as far ahead as the barriers let it.
-  for (std::size_t position = 0; position < warps;) {
-    const std::size_t warp = in_order(position++, warps);
-    while (!stopped[warp]) {
-      const Call call = advance(warp);
-      finished[warp] = call == Call::exit;
-      stopped[warp] = call == Call::exit || call == Call::wait;
-      if (call != Call::arrive && call != Call::wait) continue;
-      const auto barrier = scheduler.messages[0].as<unsigned>();
-      if (arrived.at(barrier)[warp]) abandon("a warp arrived at a barrier twice");
-      arrived[barrier].set(warp);
-      waiting[barrier][warp] = call == Call::wait;
-      if (arrived[barrier].count() == warps) {
-        stopped &= ~std::exchange(waiting[barrier], {});
-        arrived[barrier].reset();
-        position = 0;
-        break;
-      }
+  for (std::size_t finished = 0; finished == 0;) {
+    for (std::size_t position = 0; position < warps; ++position) {
+      Call call = Call::sync_warp;
+      while (call != Call::sync_block && call != Call::exit) call = advance(in_order(position, warps));
+      finished += call == Call::exit ? 1 : 0;
     }
+    if (finished % warps != 0) abandon("some warps wait at a barrier that the others never reach");
   }
-  if (finished.count() != warps) abandon("some warps wait at a barrier that the others never reach");
 }
 
 }  // namespace emulator

@@ -14,7 +14,7 @@
 
 namespace emulator {
 
-enum class Call : std::uint8_t { sync_warp, shuffle, reduce, multiply, arrive, wait, exit };
+enum class Call : std::uint8_t { sync_warp, shuffle, reduce, multiply, sync_block, exit };
 /// Room for anything that a lane passes to the others.
 struct Message {
   std::array<std::uint64_t, 3> bits;
@@ -48,9 +48,7 @@ class Threads {
 
   [[nodiscard]] int index() const { return index_; }
   static void sync_warp() { meet(Call::sync_warp); }
-  static void sync_block() { wait(0, 0); }
-  static void arrive(int barrier, int) { meet(Call::arrive, Message::of(barrier)); }
-  static void wait(int barrier, int) { meet(Call::wait, Message::of(barrier)); }
+  static void sync_block() { meet(Call::sync_block); }
 
   template <class Value>
   [[nodiscard]] Value shuffle(Value value, int lane, int width) const {

@@ -25,16 +25,18 @@ BatchedMatrix<T> upload(const Matrices& matrices) {
   return upload<T>(context(), matrices);
 }
 
-/// Both sides of every size at which the choice of kernel changes. The largest are slow to check, and are left to the
-/// GPU, where they are thresholds.
+/// Sizes past this are slow to check, and thresholds only for myriad's kernels on a GPU.
+inline constexpr int largest_quick_size = 257;
+
+/// Both sides of every size at which the choice of kernel changes.
 template <class T>
-std::set<int> threshold_sizes() {
+std::set<int> threshold_sizes(bool slow_ones_too = true) {
   using Tuning = myriad::detail::gpu::Tuning<myriad::detail::Scalar<T>>;
-  const bool native_gpu = context().is_gpu() && !is_emulated() && !is_vendor();
+  const bool all = slow_ones_too && context().is_gpu() && !is_emulated() && !is_vendor();
   std::set<int> sizes{1, 145};
   const auto add = [&](const auto& table) {
     for (const auto& row : table) {
-      if (native_gpu || row.capacity <= 256) sizes.insert({row.capacity, row.capacity + 1});
+      if (all || row.capacity < largest_quick_size) sizes.insert({row.capacity, row.capacity + 1});
     }
   };
   add(Tuning::factor);

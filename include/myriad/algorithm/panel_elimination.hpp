@@ -44,10 +44,8 @@ class PanelElimination {
   MYRIAD_INLINE void run(Finish finish) const {
     if constexpr (Shape::in_workspace) {
       take_turns(finish);
-    } else if (team_.group() == 0) {
-      lead(finish);
     } else {
-      follow();
+      overlap(finish);
     }
     team_.sync();
   }
@@ -83,43 +81,40 @@ class PanelElimination {
 
   /// For a matrix in shared memory: the first warp eliminates one panel while the others apply the one before.
   template <class Finish>
-  MYRIAD_INLINE void lead(Finish finish) const {
+  MYRIAD_INLINE void overlap(Finish finish) const {
     const Warp warp(team_.threads());
     PanelTile tile(warp, exchange_, n_);
+    const int end = Invert ? n_ + width : n_;  // the last panel of an LU has nothing to be applied to
     MYRIAD_UNROLL_BY(1)
-    for (int first = 0; first < n_; first += width) {
-      eliminate_in_warp(tile, first);
-      if (look_ahead(first)) team_.wait(1);
+    for (int first = 0; first < end; first += width) {
+      if (team_.group() == 0) {
+        if (first < n_) eliminate_in_warp(tile, first);
+      } else if (first > 0) {
+        update_columns(first - width, width, team_.group() - 1, Team::groups - 1);
+      }
+      team_.sync();
+      if (first + width < n_) look_ahead(first);
     }
-    finish(tile.order);
+    if (team_.group() == 0) finish(tile.order);
   }
 
-  MYRIAD_INLINE void follow() const {
-    MYRIAD_UNROLL_BY(1)
-    for (int first = 0; first < n_; first += width) {
-      if (look_ahead(first)) team_.arrive(1);
-      update_columns(first, width, team_.group() - 1, Team::groups - 1);
-    }
-  }
-
-  /// Waits for a panel. Everything then waits for the next, if there is one, so all warps share out its rows.
-  [[nodiscard]] MYRIAD_INLINE bool look_ahead(int first) const {
+  /// Applies a panel to the next one. Everything waits for that, so all warps share out its rows.
+  MYRIAD_INLINE void look_ahead(int first) const {
     using Update = PanelUpdate<S, Shape, typename Team::Hardware, 1>;
     const int next = first + width;
-    team_.wait(0);
-    if (next >= n_) return false;
     Update update(team_.threads(), panel_at(first), smaller(width, n_ - next), [&](int j) { return &at(0, next + j); });
     const int first_row = team_.group() * Update::rows;
     if (first_row < n_) update.substitute();
-    team_.wait(0);
+    team_.sync();
     update.update_rows(first_row, n_, Team::groups * Update::rows);
-    return true;
+    team_.sync();
   }
 
   /// One of `warps` shares in applying a panel to the columns that it changes, but for `skipped` that follow it.
   MYRIAD_INLINE void update_columns(int first, int skipped, int warp, int warps) const {
-    // An LU soon has too few columns left to give every warp a wide share.
-    using Update = PanelUpdate<S, Shape, typename Team::Hardware, Invert ? update_cols<S, Shape> : 2>;
+    // Wide shares leave warps idle in a small matrix, and in the later steps of an LU.
+    constexpr int cols = Invert && Shape::capacity >= 96 ? update_cols<S, Shape> : 2;
+    using Update = PanelUpdate<S, Shape, typename Team::Hardware, cols>;
     const int before = Invert ? smaller(first + width, n_) : 0;
     const int after = first + width + skipped;
     const int count = before + larger(0, n_ - after);

@@ -17,7 +17,6 @@ struct ProductSums {
 /// warp. All lanes of a warp must reach each collective call together, even if they serve different matrices.
 ///
 /// `Threads` is the hardware, real or emulated. It offers `index()`, `sync_warp()`, `sync_block()`,
-/// `arrive(barrier, threads)`, `wait(barrier, threads)`,
 /// `shuffle(value, lane, width)`, `shuffle_xor(value, mask)`, `warp_max(int)`, `warp_any(bool)`,
 /// `block_any(bool)`, `has_tensor_cores()` and `add_product(...)`; a team of one thread uses only the first.
 template <class Threads, int Lanes, int Groups>
@@ -61,14 +60,6 @@ class Team {
 
   /// A barrier for a team of several warps. True if the condition holds for any of its threads.
   [[nodiscard]] MYRIAD_INLINE bool sync_and_any(bool condition) const { return threads_.block_any(condition); }
-
-  /// The two halves of a barrier, for a team of several warps. For each `phase` in turn, every warp either arrives
-  /// and goes on, or waits. No warp may arrive twice in a row.
-  MYRIAD_INLINE void arrive(int phase) const {
-    threads_.sync_warp();
-    threads_.arrive(1 + (phase & 1), size);
-  }
-  MYRIAD_INLINE void wait(int phase) const { threads_.wait(1 + (phase & 1), size); }
 
   /// Orders memory among the team's lanes in this warp.
   MYRIAD_INLINE void sync_warp() const {

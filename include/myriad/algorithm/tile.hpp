@@ -1,8 +1,6 @@
 // How a team holds a matrix in registers.
 #pragma once
 
-#include <cstddef>
-
 #include "../core/config.hpp"
 #include "team.hpp"
 
@@ -44,13 +42,6 @@ struct PanelShape : TileShape<Capacity, warp_size, Warps> {
     static constexpr int cols = Width;
     static constexpr int narrowing = Width;
   };
-};
-
-/// Elements that one lane moves with 16-byte accesses. An odd number of those keeps neighbours in different banks.
-template <class S, int Count>
-struct alignas(16) Packet {
-  static constexpr std::size_t units = divide_up<std::size_t>(Count * sizeof(S), 16) | 1U;
-  S at[units * 16 / sizeof(S)];
 };
 
 }  // namespace myriad::detail

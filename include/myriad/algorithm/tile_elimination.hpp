@@ -1,4 +1,4 @@
-// LU factorisation and Gauss-Jordan inversion of a matrix in registers, with partial pivoting.
+// LU factorisation and Gauss-Jordan inversion of a matrix in the registers of up to a warp, with partial pivoting.
 //
 // Rows never move: each remembers where LAPACK's swaps would have put it. Columns do move: after every round, in which
 // each group eliminates its first column, the registers shift left by one. The pivot column is thus always register 0,
@@ -6,7 +6,6 @@
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
 
 #include "../core/config.hpp"
 #include "arithmetic.hpp"
@@ -22,17 +21,6 @@ template <class S, int Capacity>
 struct TileExchange {
   S pivot[Capacity];
 };
-
-/// A team of several warps also passes each pivot column through it, one step ahead of its use.
-template <class S, class Shape>
-struct BlockTileExchange : TileExchange<S, Shape::capacity> {
-  Packet<S, Shape::rows> column[2][Shape::lanes];
-  ChosenRow chosen[2];
-};
-
-template <class S, class Shape>
-using ExchangeFor =
-    std::conditional_t<(Shape::team_size > warp_size), BlockTileExchange<S, Shape>, TileExchange<S, Shape::capacity>>;
 
 /// What a step has found for one row.
 template <class S>
@@ -51,13 +39,14 @@ class TileElimination {
 
   static constexpr int rows = Shape::rows;
   static constexpr int cols = Shape::cols;
+  static_assert(!Team::spans_warps);
 
  public:
   /// The caller fills this with the matrix, padded with zeros.
   S a[rows][cols];
   RowOrder<Shape, Team> order;
 
-  MYRIAD_INLINE TileElimination(const Team& team, ExchangeFor<S, Shape>& exchange, int n)
+  MYRIAD_INLINE TileElimination(const Team& team, TileExchange<S, Shape::capacity>& exchange, int n)
       : order(team, n), team_(team), exchange_(exchange), end_(n) {}
 
   /// Steps `first` to `last - 1` of PA = LU, or with `AllRows` of Gauss-Jordan elimination, on a tile that starts at
@@ -65,7 +54,6 @@ class TileElimination {
   template <bool AllRows = false, class Emit>
   MYRIAD_INLINE void factor(int first, int last, Emit emit) {
     end_ = last;
-    publish_first_column();
     factor_from<AllRows ? Mode::all_rows : Mode::rows_below, cols>(first, emit);
   }
 
@@ -85,7 +73,6 @@ class TileElimination {
   /// Leaves the inverse in `a`, scaled and permuted: the row that retired at step k is its row k times pivot k, and
   /// the column at `column_after_inversion(k)` is the one numbered like that row.
   MYRIAD_INLINE void invert() {
-    publish_first_column();
     MYRIAD_UNROLL_BY(Team::size == 1 ? cols : 1)
     for (int k = 0; k < end_; k += Shape::groups) round<Mode::invert, cols>(k, [](int, int, Emitted<S>) {});
   }
@@ -150,88 +137,34 @@ class TileElimination {
       if (owns) emit(i, k, Emitted<S>{eliminated ? multiplier[i] : a[i][0], multiplier[i], chosen.row});
     }
 
-    // Choosing a pivot takes longer than the update, so the warp with the next column starts on that at once, and
-    // catches up while the others go ahead.
-    const int next_owner = owner + 1 == Shape::groups ? 0 : owner + 1;
-    const bool leads = Team::spans_warps && k + 1 < end_ && team_.shares_warp_with(next_owner);
-    if constexpr (Team::spans_warps) {
-      if (leads) look_ahead<Width>(k + 1, next_owner, chosen.row, multiplier);
-    }
-    subtract_pivot_row<Width, !Guess && Team::size >= warp_size>(chosen.row, multiplier);
+    subtract_pivot_row<Width, !Guess && Team::size == warp_size>(chosen.row, multiplier);
     if (Kind == Mode::invert && owns) {
       MYRIAD_UNROLL
       for (int i = 0; i < rows; ++i) a[i][0] = order.row(i) == chosen.row ? from_real<S>(1) : negate(multiplier[i]);
-    }
-    if constexpr (Team::spans_warps) {
-      if (!leads) team_.wait(k + 1);
     }
   }
 
   /// Gives every lane its rows of column k, divided by the pivot.
   template <bool Guess>
-  MYRIAD_INLINE ChosenRow get_pivot_column(int k, [[maybe_unused]] int owner, S (&quotient)[rows]) {
-    if constexpr (Team::spans_warps) {
-      const ChosenRow chosen = exchange_.chosen[k & 1];
-      MYRIAD_UNROLL
-      for (int i = 0; i < rows; ++i) quotient[i] = exchange_.column[k & 1][team_.lane()].at[i];
-      Divisor<S>(exchange_.pivot[k]).divide_each(quotient);
-      return chosen;
-    } else {
-      S own[rows];
-      MYRIAD_UNROLL
-      for (int i = 0; i < rows; ++i) {
-        own[i] = a[i][0];
-        quotient[i] = Shape::groups > 1 ? team_.from_rank(own[i], owner * Shape::lanes + team_.lane()) : own[i];
-      }
-      const int row = Guess ? order.guess(own, doubt_) : order.choose(own, team_.group() == owner);
-      const S pivot = team_.from_rank(order.in_slot_of(row, own), owner * Shape::lanes + order.lane_of(row));
-      const int position = team_.broadcast(order.position_in_slot_of(row), order.lane_of(row));
-      if (team_.rank() == 0) exchange_.pivot[k] = pivot;
-      if constexpr (Guess) {
-        doubt_ |= !Divisor<S>(pivot).is_ordinary();
-        MYRIAD_UNROLL
-        for (int i = 0; i < rows; ++i) quotient[i] = multiply(quotient[i], reciprocal(pivot));
-      } else {
-        Divisor<S>(pivot).divide_each(quotient);
-      }
-      return {row, position};
-    }
-  }
-
-  /// Brings a copy of column k up to date, ahead of the rest of the tile, and publishes it.
-  template <int Width>
-  MYRIAD_INLINE void look_ahead(int k, int owner, int previous_row, const S (&multiplier)[rows]) const {
-    S column[rows];
-    MYRIAD_UNROLL
-    for (int i = 0; i < rows; ++i) column[i] = owner == 0 ? a[i][Width > 1 ? 1 : 0] : a[i][0];  // not yet shifted
-    const S above = team_.broadcast(order.in_slot_of(previous_row, column), order.lane_of(previous_row));
-    MYRIAD_UNROLL
-    for (int i = 0; i < rows; ++i) column[i] = subtract_product(column[i], multiplier[i], above);
-    publish(k, owner, column);
-    team_.arrive(k);
-  }
-
-  MYRIAD_INLINE void publish(int k, int owner, const S (&column)[rows]) const {
-    const bool owns = team_.group() == owner;
+  MYRIAD_INLINE ChosenRow get_pivot_column(int k, int owner, S (&quotient)[rows]) {
+    S own[rows];
     MYRIAD_UNROLL
     for (int i = 0; i < rows; ++i) {
-      if (owns) exchange_.column[k & 1][team_.lane()].at[i] = column[i];
+      own[i] = a[i][0];
+      quotient[i] = Shape::groups > 1 ? team_.from_rank(own[i], owner * Shape::lanes + team_.lane()) : own[i];
     }
-    const int row = order.choose(column, owns);
-    if (owns && team_.lane() == order.lane_of(row)) {
-      exchange_.pivot[k] = order.in_slot_of(row, column);
-      exchange_.chosen[k & 1] = {row, order.position_in_slot_of(row)};
-    }
-  }
-
-  MYRIAD_INLINE void publish_first_column() const {
-    if constexpr (Team::spans_warps) {
-      S column[rows];
+    const int row = Guess ? order.guess(own, doubt_) : order.choose(own, team_.group() == owner);
+    const S pivot = team_.from_rank(order.in_slot_of(row, own), owner * Shape::lanes + order.lane_of(row));
+    const int position = team_.broadcast(order.position_in_slot_of(row), order.lane_of(row));
+    if (team_.rank() == 0) exchange_.pivot[k] = pivot;
+    if constexpr (Guess) {
+      doubt_ |= !Divisor<S>(pivot).is_ordinary();
       MYRIAD_UNROLL
-      for (int i = 0; i < rows; ++i) column[i] = a[i][0];
-      if (team_.shares_warp_with(0)) publish(0, 0, column);
-      team_.sync();
+      for (int i = 0; i < rows; ++i) quotient[i] = multiply(quotient[i], reciprocal(pivot));
+    } else {
+      Divisor<S>(pivot).divide_each(quotient);
     }
+    return {row, position};
   }
 
   /// Registers cannot be indexed. A warp with one matrix branches to the code for the pivot's slot, unless the row
@@ -259,7 +192,7 @@ class TileElimination {
   }
 
   const Team& team_;
-  ExchangeFor<S, Shape>& exchange_;
+  TileExchange<S, Shape::capacity>& exchange_;
   int end_;
   bool doubt_ = false;
 };

@@ -9,7 +9,7 @@
 
 namespace myriad::detail {
 
-struct alignas(8) ChosenRow {
+struct ChosenRow {
   int row;
   /// Where the swaps so far would have put it.
   int position;

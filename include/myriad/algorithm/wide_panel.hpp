@@ -14,8 +14,8 @@ namespace myriad::detail {
 template <class S, class Shape>
 struct WidePanelExchange : TileExchange<S, Shape::capacity> {
   alignas(16) S pivot_row[Shape::panel_width];
+  alignas(16) int largest[2][Shape::groups];
   int position;
-  int largest[2][Shape::groups];
 };
 
 /// A block, as `RowOrder` sees it: one very wide warp.

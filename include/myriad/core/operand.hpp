@@ -28,6 +28,15 @@ struct Matrix {
   [[nodiscard]] MYRIAD_INLINE Matrix<const S> as_const() const { return {origin, row_step, col_step}; }
 };
 
+/// Unless told, the compiler takes a pointer read from memory to be perhaps to shared memory, which is slower to use.
+template <class S>
+MYRIAD_INLINE S* in_global_memory(S* address) {
+#if defined(__CUDA_ARCH__) && defined(__NVCC__)
+  __builtin_assume(__isGlobal(address));
+#endif
+  return address;
+}
+
 /// A batch of matrices, strided or behind pointers. A stride of 0 repeats one matrix.
 template <class S>
 struct Batch {
@@ -45,12 +54,7 @@ struct Batch {
   MYRIAD_INLINE explicit operator bool() const { return base != nullptr || pointers != nullptr; }
 
   [[nodiscard]] MYRIAD_INLINE S* origin(Index index) const {
-    S* const address = pointers != nullptr ? pointers[index * stride] + offset : base + index * stride;
-#if defined(__CUDA_ARCH__) && defined(__NVCC__)
-    // Otherwise a pointer read from memory might be to shared memory, and every access would be a generic one.
-    __builtin_assume(__isGlobal(address));
-#endif
-    return address;
+    return in_global_memory(pointers != nullptr ? pointers[index * stride] + offset : base + index * stride);
   }
 
   MYRIAD_INLINE Matrix<S> operator[](Index index) const {

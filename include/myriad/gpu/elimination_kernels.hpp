@@ -23,7 +23,7 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
   using Place = typename Stage<S, Shape>::Place;
 
   struct Shared {
-    std::conditional_t<in_panels, PanelExchange<S, Shape>, ExchangeFor<S, Shape>> exchange[teams];
+    std::conditional_t<in_panels, PanelExchange<S, Shape>, TileExchange<S, Shape::capacity>> exchange[teams];
     Stage<S, Shape> stage;
     Place swapped_from[teams][Shape::capacity];
   };

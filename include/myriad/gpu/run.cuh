@@ -24,19 +24,6 @@ struct CudaThreads {
 
   __device__ __forceinline__ static bool block_any(bool condition) { return __syncthreads_or(condition ? 1 : 0) != 0; }
 
-  // Barriers named by a register would reserve all sixteen, and limit how many blocks are resident.
-  __device__ __forceinline__ static void arrive(int barrier, int threads) {
-    asm volatile("{ .reg .pred p; setp.eq.s32 p, %0, 1; @p bar.arrive 1, %1; @!p bar.arrive 2, %1; }" ::"r"(barrier),
-                 "r"(threads)
-                 : "memory");
-  }
-
-  __device__ __forceinline__ static void wait(int barrier, int threads) {
-    asm volatile("{ .reg .pred p; setp.eq.s32 p, %0, 1; @p bar.sync 1, %1; @!p bar.sync 2, %1; }" ::"r"(barrier),
-                 "r"(threads)
-                 : "memory");
-  }
-
   template <class Value, class Move>
   __device__ __forceinline__ static Value by_words(Value value, Move move) {
     struct Words {

@@ -235,8 +235,9 @@ class TileIo {
     const int inner_step = from.row_major ? ld : 1;
     const int outer_step = from.row_major ? 1 : ld;
     for_each_in_warp<true>(from, items_each, [&](int slot, int inner, int outer, const S& element) {
-      stage_.at[slot][inner * inner_step + outer * outer_step] = element;
+      team_.threads().start_copy(&stage_.at[slot][inner * inner_step + outer * outer_step], &element);
     });
+    team_.threads().finish_copies();
     team_.threads().sync_warp();
   }
 
@@ -246,10 +247,8 @@ class TileIo {
     constexpr int side = Shape::capacity;
     constexpr int teams = Packing<Team::size>::teams_per_warp;
     constexpr unsigned elements = side * side * teams;
+    static_assert(elements < 2048);
     const unsigned lane = static_cast<unsigned>(team_.threads().index()) % warp_size;
-    const auto team_of = [](unsigned element) { return static_cast<int>(element / (side * side)); };
-    const auto inner_of = [](unsigned element) { return static_cast<int>(element % side); };
-    const auto outer_of = [](unsigned element) { return static_cast<int>(element / side % side); };
 
     if (n_ == side && matrices.ld == side && matrices.stride == side * side && matrices.pointers == nullptr &&
         items_each == 1 && work_.first_in_warp + teams <= work_.count) {
@@ -257,17 +256,28 @@ class TileIo {
       MYRIAD_UNROLL
       for (unsigned first = 0; first < elements; first += warp_size) {
         const unsigned at = first + lane;
-        if (at < elements) visit(work_.first_slot_in_warp + team_of(at), inner_of(at), outer_of(at), packed[first]);
+        if (at >= elements) break;
+        visit(work_.first_slot_in_warp + static_cast<int>(at / (side * side)), static_cast<int>(at % side),
+              static_cast<int>(at / side % side), packed[first]);
       }
       return;
     }
-    MYRIAD_UNROLL_BY(1)
-    for (unsigned at = lane; at < elements; at += warp_size) {
-      const Index item = work_.first_in_warp + team_of(at);
-      if (inner_of(at) >= n_ || outer_of(at) >= n_ || (!IdleTeamsToo && item >= work_.count)) continue;
-      Element* const origin = matrices.origin(matrix_of(smaller(item, work_.count - 1), items_each));
-      visit(work_.first_slot_in_warp + team_of(at), inner_of(at), outer_of(at),
-            origin[inner_of(at) + outer_of(at) * matrices.ld]);
+
+    constexpr int fraction_bits = 20;
+    const int reciprocal = (1 << fraction_bits) / n_ + 1;
+    const auto divided_by_n = [&](int small) { return small * reciprocal >> fraction_bits; };
+    const int end =
+        n_ * n_ * (IdleTeamsToo ? teams : static_cast<int>(smaller<Index>(teams, work_.count - work_.first_in_warp)));
+    Element* const own = matrices.origin(matrix_of(work_.index, items_each));
+    MYRIAD_UNROLL_BY(2)
+    for (int first = 0; first < end; first += warp_size) {
+      const int at = first + static_cast<int>(lane);
+      const int line = divided_by_n(at);
+      const int team = divided_by_n(line);
+      const int inner = at - line * n_;
+      const int outer = line - team * n_;
+      Element* const origin = in_global_memory(team_.threads().shuffle(own, team * Team::size, warp_size));
+      if (at < end) visit(work_.first_slot_in_warp + team, inner, outer, origin[inner + outer * matrices.ld]);
     }
   }
 
