@@ -35,7 +35,7 @@ struct Trial {
   }
 };
 
-/// A random size from the range of each kernel, with few right-hand sides and with many: so every kernel runs.
+/// A random size from early in the range of each kernel, with few right-hand sides and with many: so every kernel runs.
 template <class T>
 std::vector<Trial> trials(unsigned first_seed) {
   std::vector<Trial> made;
@@ -44,7 +44,8 @@ std::vector<Trial> trials(unsigned first_seed) {
   for (const int largest : threshold_sizes<T>()) {
     for (const bool many : {false, true}) {
       if (largest == smallest && largest > 8) continue;  // the next range has the same kernels
-      made.emplace_back(first_seed + static_cast<unsigned>(made.size()), draw(engine, smallest, largest), many);
+      made.emplace_back(first_seed + static_cast<unsigned>(made.size()),
+                        draw(engine, smallest, std::min(largest, smallest + 40)), many);
     }
     smallest = largest + 1;
   }

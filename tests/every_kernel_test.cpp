@@ -1,0 +1,51 @@
+// Each kernel of the LU family, on as little work as will run all of it: racecheck is too slow for more.
+#include "support/checks.hpp"
+
+namespace test {
+namespace {
+
+template <class T>
+void check_family(const myriad::Context& on, int n, Engine& engine) {
+  constexpr Precision type = precision<T>;
+  CAPTURE(n);
+  // Ties send a panel down its careful path. Only small matrices have a second path that skips it altogether.
+  Matrices matrices{staircase(n, 0)};
+  if (n <= 128) matrices.push_back(random_matrix(type, n, n, engine));
+  const auto a = upload<T>(on, matrices);
+  const auto check_each = [&](const BatchedMatrix<T>& results, auto ratio) {
+    const Matrices x = download(results);
+    for (std::size_t i = 0; i < x.size(); ++i) CHECK(ratio(matrices[i], x[i]) < ratio_limit);
+  };
+
+  const myriad::Lu<T> lu(a, backend());
+  const auto inverted = myriad::inverse_and_det(a, backend());
+  const auto inverse = [&](const Dense& matrix, const Dense& x) { return inverse_ratio(type, matrix, x); };
+  check_each(inverted.inverse, inverse);
+  check_each(lu.inverse(backend()), inverse);
+  CHECK(std::abs(Value(lu.det().to_host().front()) - staircase_det(n, 0)) <= ratio_limit * n * n * type.eps);
+
+  for (const int nrhs : {1, 2 + n / 8}) {
+    const Dense b = random_matrix(type, n, nrhs, engine);
+    const auto solution = [&](const Dense& matrix, const Dense& x) { return solve_ratio(type, matrix, x, b); };
+    check_each(lu.solve(upload<T>(on, {b}), backend()), solution);
+    if (nrhs > 1) check_each(myriad::solve(a, upload<T>(on, {b}), backend()).x, solution);
+  }
+}
+
+TEST_EACH_TYPE("the first size of every kernel", "[kernels][barriers]") {
+  Engine engine(4);
+  const std::set<int> sizes = threshold_sizes<TestType>(false);
+  for (const int n : sizes) {
+    if (n == 1 || sizes.count(n - 1) != 0) check_family<TestType>(context(), n, engine);
+  }
+}
+
+TEST_EACH_TYPE("a card short of shared memory takes the general kernel", "[kernels][barriers]") {
+  Engine engine(5);
+  const myriad::Context cramped = new_context();
+  cramped.state().shared_memory_limit = 1024;
+  check_family<TestType>(cramped, 70, engine);
+}
+
+}  // namespace
+}  // namespace test
