@@ -105,14 +105,15 @@ template <class Team, class S>
 MYRIAD_INLINE void substitute_panel(const Team& team, int rows, int width, Factor<S> t, bool unit_diagonal, Matrix<S> b,
                                     int cols) {
   for (Index j = team.rank(); j < cols; j += Team::size) {
-    S x[panel_width<S>];
+    // The unknowns move up one place at every step, so that the loop need not be unrolled.
+    S x[panel_width<S> + 1]{};
     for_each_in_panel<S>(width, [&](int i) { x[i] = b(i, j); });
-    for_each_in_panel<S>(width, [&](int i) {
-      MYRIAD_UNROLL
-      for (int k = 0; k < i; ++k) x[i] = subtract_product(x[i], t(i, k), x[k]);
-      if (!unit_diagonal) x[i] = Divisor<S>(t(i, i)).divide(x[i]);
-    });
-    for_each_in_panel<S>(width, [&](int i) { b(i, j) = x[i]; });
+    MYRIAD_UNROLL_BY(1)
+    for (int k = 0; k < width; ++k) {
+      const S known = unit_diagonal ? x[0] : Divisor<S>(t(k, k)).divide(x[0]);
+      for_each_in_panel<S>(width - k - 1, [&](int i) { x[i] = subtract_product(x[i + 1], t(k + 1 + i, k), known); });
+      b(k, j) = known;
+    }
   }
   team.sync();
   if (rows > width) update(team, rows - width, cols, width, t.from(width, 0), {b.as_const()}, b.from(width, 0));

@@ -269,7 +269,7 @@ class TileIo {
     const int end =
         n_ * n_ * (IdleTeamsToo ? teams : static_cast<int>(smaller<Index>(teams, work_.count - work_.first_in_warp)));
     Element* const own = matrices.origin(matrix_of(work_.index, items_each));
-    MYRIAD_UNROLL_BY(2)
+    MYRIAD_UNROLL_BY(1)
     for (int first = 0; first < end; first += warp_size) {
       const int at = first + static_cast<int>(lane);
       const int line = divided_by_n(at);
