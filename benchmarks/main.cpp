@@ -129,6 +129,10 @@ std::vector<Case> cases_of(std::map<std::string, std::string>& options) {
 }
 
 int run(int argc, char** argv) {
+  if (has(Words(argv, argv + argc), "--help")) {
+    std::cout << usage;
+    return 0;
+  }
   auto options = parse(argc, argv);
   const std::vector<Case> cases = cases_of(options);
   const myriad::Context gpu;
