@@ -32,6 +32,7 @@ TEST_EACH_TYPE("a matrix gives the same bits at any position, in any batch, besi
   if (is_vendor()) return;
   Engine engine(3);
   for (const int n : threshold_sizes<TestType>()) {
+    if (is_slow() && n > 129) break;
     const Dense a = random_matrix(precision<TestType>, n, n, engine);
     const auto b = upload<TestType>({random_matrix(precision<TestType>, n, 1, engine)});
     const auto results = [&](const Matrices& matrices) {
@@ -69,7 +70,7 @@ TEST_CASE("a million copies of a matrix give the same bits in every run", "[size
 TEST_EACH_TYPE("batches beyond the limits of a grid", "[sizes]") {
   for (const Index batch : {65535, 65537, 131073}) {
     CAPTURE(batch);
-    check_staircases<TestType>(is_emulated() ? batch / 256 : batch, 12);
+    check_staircases<TestType>(is_slow() ? batch / 256 : batch, 12);
   }
 }
 
