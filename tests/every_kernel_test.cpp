@@ -24,11 +24,11 @@ void check_family(const myriad::Context& on, int n, Engine& engine) {
   check_each(lu.inverse(backend()), inverse);
   CHECK(std::abs(Value(lu.det().to_host().front()) - staircase_det(n, 0)) <= ratio_limit * n * n * type.eps);
 
-  for (const int nrhs : {1, 2 + n / 8}) {
+  for (const int nrhs : {1, 3, 5 + n / 8}) {
     const Dense b = random_matrix(type, n, nrhs, engine);
     const auto solution = [&](const Dense& matrix, const Dense& x) { return solve_ratio(type, matrix, x, b); };
     check_each(lu.solve(upload<T>(on, {b}), backend()), solution);
-    if (nrhs > 1) check_each(myriad::solve(a, upload<T>(on, {b}), backend()).x, solution);
+    if (nrhs == 3) check_each(myriad::solve(a, upload<T>(on, {b}), backend()).x, solution);
   }
 }
 

@@ -10,7 +10,7 @@
 #include <cstring>
 #include <functional>
 #include <memory>
-#include <myriad/gpu/selection.hpp>
+#include <myriad/gpu/dispatch.hpp>
 
 namespace emulator {
 

@@ -39,6 +39,7 @@ std::set<int> threshold_sizes(bool slow_ones_too = true) {
       if (all || row.capacity < largest_quick_size) sizes.insert({row.capacity, row.capacity + 1});
     }
   };
+  add(Tuning::alone);
   add(Tuning::factor);
   add(Tuning::invert);
   add(Tuning::staged);

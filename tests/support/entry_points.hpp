@@ -1,15 +1,18 @@
 // Explicit instantiations of the GPU back end's entry points, in four groups of similar compile time.
 #pragma once
 
-#include <myriad/gpu/selection.hpp>
+#include <myriad/gpu/dispatch.hpp>
 
 using ComplexFloat = myriad::detail::Complex<float>;
 using ComplexDouble = myriad::detail::Complex<double>;
 
-#define MYRIAD_INSTANTIATE(Job) \
-  template void myriad::detail::gpu::run<myriad::detail::any_size>(const myriad::Context&, const myriad::detail::Job&);
+#define MYRIAD_INSTANTIATE(Job)                                                                                        \
+  template void myriad::detail::gpu::run<myriad::detail::any_size>(const myriad::Context&, const myriad::detail::Job&, \
+                                                                   myriad::detail::gpu::LentWorkspace);
 
-#define MYRIAD_INSTANTIATE_SOLVE(S) MYRIAD_INSTANTIATE(SolveJob<S>)
+#define MYRIAD_INSTANTIATE_SOLVE(S)                                                                         \
+  extern MYRIAD_INSTANTIATE(FactorJob<S>) extern MYRIAD_INSTANTIATE(GetrsJob<S>) extern MYRIAD_INSTANTIATE( \
+      DiagonalJob<S>) MYRIAD_INSTANTIATE(SolveJob<S>)
 
 #define MYRIAD_INSTANTIATE_FACTOR(S) \
   MYRIAD_INSTANTIATE(FactorJob<S>)   \

@@ -109,6 +109,19 @@ MYRIAD_INLINE S load_if(bool wanted, const S* from) {
 }
 
 template <class S>
+MYRIAD_INLINE S select(bool condition, S if_true, S otherwise) {
+  if (condition) otherwise = if_true;
+  return otherwise;
+}
+
+template <class S>
+MYRIAD_INLINE void swap_if(bool wanted, S& a, S& b) {
+  const S old_a = a;
+  a = select(wanted, b, a);
+  b = select(wanted, old_a, b);
+}
+
+template <class S>
 MYRIAD_INLINE S not_a_number() {
   const auto nan = static_cast<Real<S>>(NAN);
   if constexpr (is_complex<S>) {
@@ -145,6 +158,16 @@ MYRIAD_INLINE Complex<R> multiply_add(Complex<R> a, Complex<R> b, Complex<R> c) 
 template <class S>
 MYRIAD_INLINE S subtract_product(S c, S a, S b) {
   return multiply_add(negate(a), b, c);
+}
+
+/// x, with -0 turned into 0.
+template <class S>
+MYRIAD_INLINE S unsigned_zeros(S x) {
+  if constexpr (is_complex<S>) {
+    return {unsigned_zeros(x.re), unsigned_zeros(x.im)};
+  } else {
+    return multiply_add(x, S{1}, S{});
+  }
 }
 
 /// For x whose squared modulus is normal. A real x gets the real reciprocal, so that real data is exactly singular in

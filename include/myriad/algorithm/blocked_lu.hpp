@@ -55,13 +55,6 @@ MYRIAD_INLINE int find_pivot(const Team& team, PivotSearch<Team::groups>& search
   return static_cast<int>(best.row);
 }
 
-template <class S>
-MYRIAD_INLINE void swap_elements(S& a, S& b) {
-  const S kept = a;
-  a = b;
-  b = kept;
-}
-
 /// Applies swaps `first` to `last - 1` of a pivot list to the rows of `a`, or undoes them.
 template <class Team, class S>
 MYRIAD_INLINE void swap_rows(const Team& team, Matrix<S> a, int cols, const int* pivots, int first, int last,
@@ -69,7 +62,7 @@ MYRIAD_INLINE void swap_rows(const Team& team, Matrix<S> a, int cols, const int*
   for (Index j = team.rank(); j < cols; j += Team::size) {
     for (int step = first; step < last; ++step) {
       const int k = undo ? first + last - 1 - step : step;
-      swap_elements(a(k, j), a(pivots[k] - 1, j));
+      swap_if(true, a(k, j), a(pivots[k] - 1, j));
     }
   }
   team.sync();
@@ -82,7 +75,7 @@ MYRIAD_INLINE void factor_panel(const Team& team, PivotSearch<Team::groups>& sea
   for (int k = first; k < last; ++k) {
     const int chosen = find_pivot(team, search, n, a, k);
     if (team.rank() == 0) pivots[k] = chosen + 1;
-    for (int j = first + team.rank(); j < last; j += Team::size) swap_elements(a(k, j), a(chosen, j));
+    for (int j = first + team.rank(); j < last; j += Team::size) swap_if(true, a(k, j), a(chosen, j));
     team.sync();
 
     const Divisor<S> pivot(a(k, k));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <type_traits>
 
 #include "../core/config.hpp"
 #include "../core/jobs.hpp"
@@ -62,17 +63,20 @@ MYRIAD_INLINE void write_report(const Team& team, const Report<S>& report, Index
                                 Pivot pivot, Swapped swapped) {
   const bool writer = wanted && team.rank() == 0;
   if (writer && report.info != nullptr) report.info[index] = info;
-  if (!report.wants_determinant() || !team.shares_warp_with(0)) return;
+  if (!report.wants_determinant() || !team.in_first_warp()) return;
 
+  // The order of the product depends on n alone, so that every team of several lanes finds the same bits.
+  const int lanes = smaller(Team::lanes, n <= 32 ? 4 : n <= 64 ? 8 : n <= 128 ? 16 : 32);
   using Product = Scaled<Wide<S>>;
   Product det{from_real<Wide<S>>(1), 0};
   MYRIAD_UNROLL_BY(1)
-  for (int k = team.lane(); k < n; k += Team::lanes) {
-    const Wide<S> factor = widen(pivot(k));
-    det = det.times(Product::split(swapped(k) ? negate(factor) : factor));
+  for (int k = team.lane(); k < n; k += lanes) {
+    const Wide<S> factor = widen(select(swapped(k), negate(pivot(k)), pivot(k)));
+    // No float is near the ends of a double's range.
+    det = det.times(std::is_same_v<S, Wide<S>> ? Product::split(factor) : Product{factor, 0});
   }
   MYRIAD_UNROLL_BY(1)
-  for (int mask = 1; mask < Team::lanes; mask *= 2) {
+  for (int mask = 1; mask < lanes; mask *= 2) {
     det = det.times({team.exchange(det.mantissa, mask), team.exchange(det.exponent, mask)});
   }
   if (writer) write_determinant(report, index, det);

@@ -40,15 +40,21 @@ class Divisor {
     return ordinary_ ? multiply(x, factor_) : divide_carefully(x, factor_);
   }
 
-  template <int Count>
-  MYRIAD_INLINE void divide_each(S (&values)[Count]) const {
+  /// Divides `element(first)` to `element(last - 1)`, with one branch for all.
+  template <class Element>
+  MYRIAD_INLINE void divide_range(int first, int last, Element element) const {
     if (ordinary_) {
       MYRIAD_UNROLL
-      for (int i = 0; i < Count; ++i) values[i] = multiply(values[i], factor_);
+      for (int i = first; i < last; ++i) element(i) = multiply(element(i), factor_);
     } else {
       MYRIAD_UNROLL
-      for (int i = 0; i < Count; ++i) values[i] = divide_carefully(values[i], factor_);
+      for (int i = first; i < last; ++i) element(i) = divide_carefully(element(i), factor_);
     }
+  }
+
+  template <int Count>
+  MYRIAD_INLINE void divide_each(S (&values)[Count]) const {
+    divide_range(0, Count, [&](int i) -> S& { return values[i]; });
   }
 
  private:

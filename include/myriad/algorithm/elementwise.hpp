@@ -43,12 +43,6 @@ MYRIAD_INLINE void write_element(const PointerJob<S>& job, Index index, int, int
 }
 
 template <class Job>
-inline constexpr bool is_elementwise = false;
-template <class S>
-inline constexpr bool is_elementwise<CopyJob<S>> = true;
-template <class S>
-inline constexpr bool is_elementwise<FillJob<S>> = true;
-template <class S>
-inline constexpr bool is_elementwise<PointerJob<S>> = true;
+inline constexpr bool is_elementwise = is_job<CopyJob, Job> || is_job<FillJob, Job> || is_job<PointerJob, Job>;
 
 }  // namespace myriad::detail

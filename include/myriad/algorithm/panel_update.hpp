@@ -1,9 +1,11 @@
-// Applies several steps of an elimination to other columns at once: the matrix product of a blocked algorithm.
+// Applies several steps of an elimination to other columns at once: the triangular solve and the matrix product of a
+// blocked algorithm.
 //
 // Every element goes through the operations of an unblocked elimination, in the same order, on tensor cores too. The
 // inverse depends on that: the product must give a pivot row the very bits that the substitution found for it.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
@@ -13,180 +15,161 @@
 
 namespace myriad::detail {
 
-/// `Width` steps. Step k subtracts `multiplier[k][i]` times row `pivot_row[k]` from each row i.
-template <class S, int Width, int Rows>
-struct Panel {
-  /// The padding spreads the steps over the banks.
-  alignas(16) S multiplier[Width][Rows + 4];
-  int pivot_row[Width];
+template <class S>
+inline constexpr bool on_tensor_cores = std::is_same_v<Real<S>, double>;
 
-  /// Makes step k do nothing to this row.
-  MYRIAD_INLINE void clear(int k, int row) {
-    multiplier[k][row] = S{};
-    if (row == 0) pivot_row[k] = 0;
+/// Neighbouring elements, which move to and from memory in as few pieces as can be.
+template <class Value, int Count>
+struct alignas(smaller(sizeof(Value) * Count, std::size_t{16})) Packed {
+  Value at[Count];
+};
+
+/// A warp updates this many columns at a time.
+inline constexpr int strip_width = 16;
+
+/// For each step of a panel, the entries that its pivot row has when the step comes.
+template <class S, class Shape>
+struct PivotRows {
+  /// Tensor cores take the parts of a complex number as two terms.
+  using Term = std::conditional_t<on_tensor_cores<S>, double, S>;
+  static constexpr int terms = Shape::panel_width * int{sizeof(S) / sizeof(Term)};
+
+  /// The padding spreads the terms over the banks.
+  alignas(16) Term at[terms][round_up(Shape::capacity, strip_width) + 4];
+
+  /// Lanes that access the matrix together have columns four apart, which lie in different banks.
+  MYRIAD_INLINE static int column_at(int place) {
+    return (place & -strip_width) | (place & 1) << 3 | (place & 2) << 1 | (place >> 2 & 3);
+  }
+
+  /// Forward substitution on one column, by one thread. Step k calls `settle(k, entries[k])`, and subtracts
+  /// `multiplier(i, k)` times that entry from each later entry i.
+  template <class Multiplier, class Settle>
+  MYRIAD_INLINE void substitute(int place, S (&entries)[Shape::panel_width], Multiplier multiplier, Settle settle) {
+    MYRIAD_UNROLL
+    for (int k = 0; k < Shape::panel_width; ++k) {
+      settle(k, entries[k]);
+      MYRIAD_UNROLL
+      for (int i = k + 1; i < Shape::panel_width; ++i) {
+        entries[i] = subtract_product(entries[i], multiplier(i, k), entries[k]);
+      }
+    }
+    MYRIAD_UNROLL
+    for (int k = 0; k < Shape::panel_width; ++k) {
+      if constexpr (std::is_same_v<Term, S>) {
+        at[k][place] = entries[k];
+      } else {
+        at[2 * k][place] = entries[k].re;
+        at[2 * k + 1][place] = entries[k].im;
+      }
+    }
   }
 };
 
+/// How many rows a `RowUpdate` should take if `warps` share a matrix: 32 if that divides the work evenly, and their
+/// multipliers need no more registers than a row of a wide panel.
 template <class S, class Shape>
-using PanelOf = Panel<S, Shape::panel_width, Shape::rows * warp_size>;
+constexpr int rows_per_update(int warps) {
+  constexpr bool crowded = on_tensor_cores<S> && is_complex<S> && Shape::panel_width > 8;
+  if (Shape::capacity % 16 != 0) return 8;
+  return Shape::capacity % (32 * warps) == 0 && !crowded ? 32 : 16;
+}
 
-/// How many columns a lane takes: on tensor cores two, else as many as leave room for their entries in a panel's pivot
-/// rows.
-template <class S, class Shape>
-inline constexpr int update_cols =
-    std::is_same_v<Real<S>, double> ? 2 : larger(2, smaller(4, 256 / int{Shape::panel_width * sizeof(S)}));
+/// One warp's update of `Rows` rows, whose multipliers stay in its registers while the columns pass by.
+/// Columns are 16-byte aligned.
+template <class S, class Shape, class Threads, int Rows>
+class RowUpdate {
+  using Above = PivotRows<S, Shape>;
+  using Term = typename Above::Term;
 
-/// One warp's update of up to `8 Cols` columns, four lanes to a column.
-/// Columns are 16-byte aligned, and padded to a multiple of `rows`.
-template <class S, class Shape, class Threads, int Cols = update_cols<S, Shape>>
-class PanelUpdate {
  public:
-  static constexpr int columns = 8 * Cols;
-  /// How many it takes at a time.
-  static constexpr int rows = Cols * sizeof(S) > 16 || Shape::capacity % 32 != 0 ? 16 : 32;
+  MYRIAD_INLINE explicit RowUpdate(Threads threads) : warp_(threads) {}
 
-  /// `column(j)` is the address of column j, for j below `count`.
+  /// Step k subtracts `multiplier(row, k)` times its pivot row from a row.
+  template <class Multiplier>
+  MYRIAD_INLINE void load(int first_row, Multiplier multiplier) {
+    first_row_ = first_row;
+    MYRIAD_UNROLL
+    for (int product = 0; product < products; ++product) {
+      MYRIAD_UNROLL
+      for (int i = 0; i < runs; ++i)
+        load_run(product, first_row + i * lanes * run_length, multiplier_[product][i], multiplier);
+    }
+  }
+
+  /// Updates the columns from `begin`, a multiple of `strip_width`, up to `end`. `column(j)` is the address of one.
   template <class Column>
-  MYRIAD_INLINE PanelUpdate(Threads threads, const PanelOf<S, Shape>& panel, int count, Column column)
-      : warp_(threads), panel_(panel) {
-    for_each_column([&](int j) {
-      // Lanes that access memory together have columns four apart, which lie in different banks.
-      const int own = group() / 2 + group() % 2 * 4 + 8 * j;
-      wanted_[j] = own < count;
-      column_[j] = column(own);
-    });
-  }
-
-  /// Finds the entry that each pivot row has when its step comes. `scale(k, entries)` may change what step k uses.
-  template <class Scale>
-  MYRIAD_INLINE void substitute(Scale scale) {
-    constexpr int slots = width / lanes;
-    int row[slots];
-    S entry[slots][Cols];
-    MYRIAD_UNROLL
-    for (int i = 0; i < slots; ++i) {
-      row[i] = panel_.pivot_row[i * lanes + lane()];
-      for_each_column([&](int j) { entry[i][j] = load_if(wanted_[j], column_[j] + row[i]); });
-    }
-    MYRIAD_UNROLL
-    for (int k = 0; k < width; ++k) {
-      S above[Cols];
-      for_each_column([&](int j) { above[j] = from_lane(entry[k / lanes][j], k % lanes); });
-      scale(k, above);
-      for_each_column([&](int j) { keep(k, j, above[j]); });
+  MYRIAD_INLINE void apply(const Above& above, int begin, int end, Column column) const {
+    Run values[runs][cols]{};
+    MYRIAD_UNROLL_BY(1)
+    for (int strip = begin; strip < end; strip += strip_width) {
+      const auto for_each_run = [&](auto visit) {
+        MYRIAD_UNROLL
+        for (int j = 0; j < cols; ++j) {
+          const int own = strip + Above::column_at(warp_.group() * cols + j);
+          Run* const first = reinterpret_cast<Run*>(column(own) + first_row_) + warp_.lane();
+          MYRIAD_UNROLL
+          for (int i = 0; i < runs; ++i) {
+            if (own < end) visit(values[i][j], first[i * lanes]);
+          }
+        }
+      };
+      for_each_run([](Run& held, const Run& stored) { held = stored; });
       MYRIAD_UNROLL
-      for (int i = (k + 1) / lanes; i < slots; ++i) {
-        const S multiplier = panel_.multiplier[k][row[i]];
-        for_each_column([&](int j) { entry[i][j] = subtract_product(entry[i][j], multiplier, above[j]); });
+      for (int product = 0; product < products; ++product) {
+        const Term* const terms = above.at[on_tensor_cores<S> ? product * depth + warp_.lane() : product];
+        add(product, reinterpret_cast<const Packed<Term, cols>*>(terms + strip)[warp_.group()], values);
       }
-    }
-    warp_.sync();
-  }
-
-  MYRIAD_INLINE void substitute() {
-    substitute([](int, auto&) {});
-  }
-
-  /// Updates the rows from `first`, then those `step` further on, and so on while they start before `end`.
-  MYRIAD_INLINE void update_rows(int first, int end, int step = rows) const {
-    Block values{};
-    MYRIAD_UNROLL_BY(1)
-    for (; first < end; first += step) {
-      for_each_run([&](int i, int j) {
-        if (wanted_[j]) values.runs[i][j] = run_at(column_[j] + first, i);
-      });
-      MYRIAD_UNROLL
-      for (int k = 0; k < width; k += depth) subtract(k, first, values);
-      for_each_run([&](int i, int j) {
-        if (wanted_[j]) run_at(column_[j] + first, i) = values.runs[i][j];
-      });
-    }
-  }
-
-  /// Gives the updated pivot rows the scaling that their steps used.
-  template <class Scale>
-  MYRIAD_INLINE void scale_pivot_rows(Scale scale) const {
-    warp_.sync();
-    MYRIAD_UNROLL_BY(1)
-    for (int k = lane(); k < width; k += lanes) {
-      const int row = panel_.pivot_row[k];
-      S entries[Cols];
-      for_each_column([&](int j) { entries[j] = load_if(wanted_[j], column_[j] + row); });
-      scale(k, entries);
-      for_each_column([&](int j) {
-        if (wanted_[j]) column_[j][row] = entries[j];
-      });
+      for_each_run([](const Run& held, Run& stored) { stored = held; });
     }
   }
 
  private:
-  static constexpr int width = Shape::panel_width;
-  static constexpr int lanes = 4;
-  static constexpr bool on_tensor_cores = std::is_same_v<Real<S>, double>;
-  /// How many steps one product covers. On tensor cores it has four terms, and a complex step is two of them.
-  static constexpr int depth = !on_tensor_cores ? 1 : is_complex<S> ? 2 : 4;
+  /// How many terms one product has.
+  static constexpr int depth = on_tensor_cores<S> ? 4 : 1;
+  static constexpr int products = Above::terms / depth;
+  /// A group of lanes shares `cols` columns. Tensor cores fix its size; otherwise a lane takes as many rows as it has
+  /// registers for.
+  static constexpr int lanes =
+      on_tensor_cores<S> ? 4 : larger(4, Rows / smaller(4, 256 / int{Shape::panel_width * sizeof(S)}));
+  static constexpr int cols = strip_width * lanes / warp_size;
+  static constexpr int run_length = smaller(Rows / lanes, 16 / int{sizeof(S)});
+  static constexpr int runs = Rows / (lanes * run_length);
 
-  static constexpr int run_length = 16 / sizeof(S);
-  struct alignas(16) Run {
-    S at[run_length];
-  };
-  struct Block {
-    Run runs[rows / (lanes * run_length)][Cols];
-  };
+  using Run = Packed<S, run_length>;
+  using Multipliers = std::conditional_t<on_tensor_cores<S>, double, Run>;
 
-  // Tensor cores fix which lanes share a column. Elsewhere neighbours share a row, which halves the cost of reading
-  // its multiplier.
-  [[nodiscard]] MYRIAD_INLINE int lane() const { return on_tensor_cores ? warp_.rank() % lanes : warp_.rank() / 8; }
-  [[nodiscard]] MYRIAD_INLINE int group() const { return on_tensor_cores ? warp_.rank() / lanes : warp_.rank() % 8; }
-  [[nodiscard]] MYRIAD_INLINE S from_lane(S value, int source) const {
-    return on_tensor_cores ? warp_.broadcast(value, source) : warp_.from_rank(value, source * 8 + group());
-  }
-
-  template <class Element>
-  [[nodiscard]] MYRIAD_INLINE auto& run_at(Element* first_row, int i) const {
-    using Runs = std::conditional_t<std::is_const_v<Element>, const Run, Run>;
-    return reinterpret_cast<Runs*>(first_row)[i * lanes + lane()];
-  }
-
-  template <class Visit>
-  MYRIAD_INLINE static void for_each_column(Visit visit) {
-    MYRIAD_UNROLL
-    for (int j = 0; j < Cols; ++j) visit(j);
-  }
-
-  template <class Visit>
-  MYRIAD_INLINE static void for_each_run(Visit visit) {
-    MYRIAD_UNROLL
-    for (int i = 0; i < rows / (lanes * run_length); ++i) for_each_column([&](int j) { visit(i, j); });
-  }
-
-  /// On tensor cores a lane keeps only its own term of each product.
-  MYRIAD_INLINE void keep(int k, int j, S above) {
-    if (k % depth != 0 && k % depth != lane() * depth / lanes) return;
-    if constexpr (depth == 2) {
-      above_[k / depth][j] = lane() % 2 == 0 ? above.re : above.im;
+  /// Tensor cores take the multipliers as a real matrix, in which a complex one is [re -im; im re].
+  template <class Multiplier>
+  MYRIAD_INLINE void load_run(int product, int first, Multipliers& to, Multiplier multiplier) const {
+    if constexpr (!on_tensor_cores<S>) {
+      MYRIAD_UNROLL
+      for (int e = 0; e < run_length; ++e) to.at[e] = multiplier(first + warp_.lane() * run_length + e, product);
+    } else if constexpr (is_complex<S>) {
+      const S value = multiplier(first + warp_.group() / 2, 2 * product + warp_.lane() / 2);
+      const auto part = bit_cast<std::uint64_t>((warp_.lane() ^ warp_.group()) % 2 == 0 ? +value.re : +value.im);
+      to = bit_cast<double>(part ^ (warp_.lane() % 2 > warp_.group() % 2 ? std::uint64_t{1} << 63U : 0));
     } else {
-      above_[k / depth][j] = above;
+      to = multiplier(first + warp_.group(), depth * product + warp_.lane());
     }
   }
 
-  /// Steps k to `k + depth - 1`. Tensor cores form the transposed product, in which each lane's sums are a run.
-  MYRIAD_INLINE void subtract(int k, int first, Block& block) const {
-    const auto& above = above_[k / depth];
-    for_each_run([&](int i, int j) {
-      if constexpr (on_tensor_cores) {
-        if (j % 2 == 1) return;
-        Run unused{};
-        const int partner = smaller(j + 1, Cols - 1);
-        warp_.add_product(sums_of(block.runs[i][j], partner > j ? block.runs[i][partner] : unused), -above[j],
-                          -above[partner], real_multiplier(k, first + i * lanes * run_length));
+  /// Tensor cores form the transposed product, in which each lane's sums are a run.
+  MYRIAD_INLINE void add(int product, Packed<Term, cols> above, Run (&values)[runs][cols]) const {
+    MYRIAD_UNROLL
+    for (int i = 0; i < runs; ++i) {
+      const Multipliers& multiplier = multiplier_[product][i];
+      if constexpr (on_tensor_cores<S>) {
+        warp_.add_product(sums_of(values[i][0], values[i][1]), above.at[0], above.at[1], -multiplier);
       } else {
-        const Run multiplier = run_at(&panel_.multiplier[k][first], i);
-        S(&values)[run_length] = block.runs[i][j].at;
         MYRIAD_UNROLL
-        for (int e = 0; e < run_length; ++e) values[e] = subtract_product(values[e], multiplier.at[e], above[j]);
+        for (int j = 0; j < cols; ++j) {
+          S(&run)[run_length] = values[i][j].at;
+          MYRIAD_UNROLL
+          for (int e = 0; e < run_length; ++e) run[e] = subtract_product(run[e], multiplier.at[e], above.at[j]);
+        }
       }
-    });
+    }
   }
 
   MYRIAD_INLINE static ProductSums sums_of(Run& left, Run& right) {
@@ -197,23 +180,9 @@ class PanelUpdate {
     }
   }
 
-  /// This lane's element of the multipliers as a real matrix, in which a complex one is [re -im; im re].
-  [[nodiscard]] MYRIAD_INLINE double real_multiplier(int k, int first) const {
-    if constexpr (is_complex<S>) {
-      const S* const multiplier = &panel_.multiplier[k + lane() / 2][first + group() / 2];
-      const auto part = bit_cast<std::uint64_t>((&multiplier->re)[(lane() ^ group()) & 1]);
-      const std::uint64_t sign = lane() % 2 > group() % 2 ? std::uint64_t{1} << 63U : 0;
-      return bit_cast<double>(part ^ sign);
-    } else {
-      return panel_.multiplier[k + lane()][first + group()];
-    }
-  }
-
-  Team<Threads, lanes, 8> warp_;
-  const PanelOf<S, Shape>& panel_;
-  S* column_[Cols];
-  bool wanted_[Cols];
-  std::conditional_t<on_tensor_cores, double, S> above_[width / depth][Cols];
+  Team<Threads, lanes, warp_size / lanes> warp_;
+  int first_row_ = 0;
+  Multipliers multiplier_[products][runs];
 };
 
 }  // namespace myriad::detail

@@ -45,10 +45,7 @@ class Team {
 
   [[nodiscard]] MYRIAD_INLINE int first_group_in_warp() const { return warp_; }
 
-  [[nodiscard]] MYRIAD_INLINE bool shares_warp_with(int other_group) const {
-    const int warp = Lanes == warp_size ? other_group : static_cast<int>(static_cast<unsigned>(other_group) % warps);
-    return !spans_warps || warp == first_group_in_warp();
-  }
+  [[nodiscard]] MYRIAD_INLINE bool in_first_warp() const { return warp_ == 0; }
 
   MYRIAD_INLINE void sync() const {
     if constexpr (spans_warps) {

@@ -20,7 +20,7 @@ struct TileShape {
   /// The square that holds the tile with its padding.
   static constexpr int side = larger(rows * Lanes, cols* Groups);
   /// How many columns an LU finishes before it moves to a narrower copy of its loop.
-  static constexpr int narrowing = team_size == 1 ? 1 : larger(3, divide_up(cols, 3));
+  static constexpr int narrowing = larger(3, divide_up(cols, 3));
   static constexpr int panel_width = 0;
   static constexpr bool in_workspace = false;
   /// Of that square in memory. The padding spreads rows over the banks.

@@ -73,7 +73,7 @@ class TileElimination {
   /// Leaves the inverse in `a`, scaled and permuted: the row that retired at step k is its row k times pivot k, and
   /// the column at `column_after_inversion(k)` is the one numbered like that row.
   MYRIAD_INLINE void invert() {
-    MYRIAD_UNROLL_BY(Team::size == 1 ? cols : 1)
+    MYRIAD_UNROLL_BY(1)
     for (int k = 0; k < end_; k += Shape::groups) round<Mode::invert, cols>(k, [](int, int, Emitted<S>) {});
   }
 

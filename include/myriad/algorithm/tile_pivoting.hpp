@@ -55,14 +55,10 @@ class RowOrder {
   /// One reduction over the leading digits settles all but near-ties.
   template <class S>
   [[nodiscard]] MYRIAD_INLINE int choose(const S (&column)[rows], bool owns) const {
-    if constexpr (Team::size == 1) {
-      return best_in_lane(column, true).order & row_mask;
-    } else {
-      int key[rows];
-      make_keys(column, key);
-      const int best = largest_key(key, owns, 0);
-      return is_contested(key, owns, best) ? choose_exactly(column, owns) : best & row_mask;
-    }
+    int key[rows];
+    make_keys(column, key);
+    const int best = largest_key(key, owns, 0);
+    return is_contested(key, owns, best) ? choose_exactly(column, owns) : best & row_mask;
   }
 
   /// `choose` for a team of one group, without a branch. Sets `doubt` in some lane if it may be wrong.

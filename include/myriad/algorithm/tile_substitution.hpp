@@ -10,56 +10,87 @@
 namespace myriad::detail {
 
 /// Where the swaps of a pivot list bring each of a lane's rows from: row i of PB is row `source[i]` of B.
-/// An invalid entry swaps nothing.
+/// An invalid entry swaps nothing. Returns whether all are valid.
 template <int Rows, class Team>
-MYRIAD_INLINE void trace_swaps(const Team& team, int n, const int* pivots, int (&source)[Rows]) {
+MYRIAD_INLINE bool trace_swaps(const Team& team, int n, const int* pivots, int (&source)[Rows]) {
   int target[Rows];
+  int invalid = 0;
   MYRIAD_UNROLL
   for (int i = 0; i < Rows; ++i) {
-    source[i] = team.lane() + i * Team::lanes;
-    const int pivot = source[i] < n ? pivots[source[i]] : 0;
-    target[i] = is_valid_pivot(pivot, source[i], n) ? pivot - 1 : source[i];
+    const int row = team.lane() + i * Team::lanes;
+    const int pivot = load_if(row < n, pivots + row);
+    if (row < n && !is_valid_pivot(pivot, row, n)) invalid = 1;
+    source[i] = target[i] = is_valid_pivot(pivot, row, n) ? pivot - 1 : row;
   }
+  // A row is final after its own swap, so only earlier ones matter.
   MYRIAD_UNROLL
   for (int slot = Rows - 1; slot >= 0; --slot) {
-    MYRIAD_UNROLL_BY(Rows > 2 ? 1 : 2)
-    for (int lane = smaller(Team::lanes, n - slot * Team::lanes) - 1; lane >= 0; --lane) {
-      const int k = lane + slot * Team::lanes;
-      const int other = team.broadcast(target[slot], lane);
+    MYRIAD_UNROLL_BY(1)
+    for (int end = round_up(smaller(Team::lanes, n - slot * Team::lanes), 4); end > 0; end -= 4) {
       MYRIAD_UNROLL
-      for (int i = slot; i < Rows; ++i) {  // getrf's swaps never reach above their own row
-        const int row = source[i];
-        if (row == other) source[i] = k;
-        if (row == k) source[i] = other;
+      for (int back = 1; back <= smaller(4, Team::lanes); ++back) {
+        const int lane = end - back;
+        const int other = team.broadcast(target[slot], lane);
+        MYRIAD_UNROLL
+        for (int i = slot; i < Rows; ++i) {
+          if (source[i] == other && (i > slot || team.lane() > lane)) source[i] = lane + slot * Team::lanes;
+        }
       }
     }
   }
+  return team.max_in_group(invalid) == 0;
 }
 
-/// A lane's rows of op(LU), in any memory. `Lookahead` columns are loaded at a time, to keep loads in flight.
-template <class S, int Rows, class Step, int Lookahead, class Team>
-class TileSubstitution {
+/// A lane's rows of LU, or of its transpose, in memory that it can read at will.
+template <class S, int Rows>
+class ResidentFactors {
  public:
-  /// `row_start(r)` is the address of element (r, 0) of LU, or for the other ops of its transpose, and `col_step` the
-  /// distance to (r, 1).
-  template <class RowStart>
-  MYRIAD_INLINE TileSubstitution(const Team& team, int n, Op op, RowStart row_start, Step col_step)
-      : team_(team), n_(n), op_(op), col_step_(col_step * Step{sizeof(S)}) {
+  using Scalar = S;
+  static constexpr int rows = Rows;
+
+  /// `row_start(r)` is the address of element (r, 0), and `col_step` the distance to (r, 1).
+  template <class Team, class RowStart>
+  MYRIAD_INLINE ResidentFactors(const Team& team, int n, RowStart row_start, int col_step) : col_step_(col_step) {
     MYRIAD_UNROLL
-    for (int i = 0; i < Rows; ++i) row_[i] = row_start(smaller(row(i), n - 1));
+    for (int i = 0; i < Rows; ++i) row_[i] = row_start(smaller(team.lane() + i * Team::lanes, n - 1));
   }
+
+  [[nodiscard]] MYRIAD_INLINE S diagonal(int slot, int row) const { return row_[slot][row * col_step_]; }
+
+  /// Calls `read(element)`, where `element(slot, j)` is in column `first + j`.
+  template <bool Forward, class Read>
+  MYRIAD_INLINE void visit_columns(int first, Read read) const {
+    read([&](int slot, int j) { return row_[slot][(first + j) * col_step_]; });
+  }
+
+ private:
+  int col_step_;
+  const S* row_[Rows];
+};
+
+/// Takes the columns of `Factors` in order, `Width` at a time: first forward, then back.
+template <int Width, class Team, class Factors>
+class TileSubstitution {
+  using S = typename Factors::Scalar;
+  static constexpr int rows = Factors::rows;
+  static_assert(Team::lanes % 4 == 0 && Team::lanes % Width == 0);
+
+ public:
+  /// For any op but `none`, `factors` is the transpose of LU.
+  MYRIAD_INLINE TileSubstitution(const Team& team, int n, Op op, const Factors& factors)
+      : team_(team), n_(n), op_(op), factors_(factors) {}
 
   [[nodiscard]] MYRIAD_INLINE int row(int i) const { return team_.lane() + i * Team::lanes; }
 
   /// Overwrites x with the solution. Returns LAPACK's info; if that is not 0, x is meaningless.
   /// `LowerTriangular` says that x is a tile with zeros above the diagonal, whose forward steps can be skipped.
   template <bool LowerTriangular = false, int Cols>
-  MYRIAD_INLINE int solve(S (&x)[Rows][Cols]) const {
-    Divisor<S> diagonal[Rows];
+  MYRIAD_INLINE int solve(S (&x)[rows][Cols]) const {
+    Divisor<S> diagonal[rows];
     int zero_from_end = 0;
     MYRIAD_UNROLL
-    for (int i = 0; i < Rows; ++i) {
-      const S pivot = element(i, smaller(row(i), n_ - 1) * col_step_);
+    for (int i = 0; i < rows; ++i) {
+      const S pivot = factors_.diagonal(i, smaller(row(i), n_ - 1));
       if (is_zero(pivot)) zero_from_end = larger(zero_from_end, n_ - row(i));
       diagonal[i] = Divisor<S>(pivot);
     }
@@ -73,68 +104,56 @@ class TileSubstitution {
   }
 
  private:
-  [[nodiscard]] MYRIAD_INLINE S element(int i, Step offset) const {
-    return *reinterpret_cast<const S*>(reinterpret_cast<const char*>(row_[i]) + offset);
-  }
-
   /// The adjoint system is the conjugate of a transposed one, and x is smaller than the factors.
   template <int Cols>
-  MYRIAD_INLINE void conjugate_if_adjoint(S (&x)[Rows][Cols]) const {
+  MYRIAD_INLINE void conjugate_if_adjoint(S (&x)[rows][Cols]) const {
     MYRIAD_UNROLL
-    for (int i = 0; i < Rows; ++i) {
+    for (int i = 0; i < rows; ++i) {
       MYRIAD_UNROLL
       for (int j = 0; j < Cols; ++j) x[i][j] = conjugate_if(op_ == Op::adjoint, x[i][j]);
     }
   }
 
   template <bool Forward, bool LowerTriangular, int Cols>
-  MYRIAD_INLINE void sweep(S (&x)[Rows][Cols], const Divisor<S> (&diagonal)[Rows], bool divide) const {
+  MYRIAD_INLINE void sweep(S (&x)[rows][Cols], const Divisor<S> (&diagonal)[rows], bool divide) const {
     MYRIAD_UNROLL
-    for (int done = 0; done < Rows; ++done) {
-      const int slot = Forward ? done : Rows - 1 - done;
+    for (int done = 0; done < rows; ++done) {
+      const int slot = Forward ? done : rows - 1 - done;
       const int count = smaller(Team::lanes, n_ - slot * Team::lanes);
-      const Step advance = Forward ? col_step_ : -col_step_;
-      Step offset = (slot * Team::lanes + (Forward ? 0 : count - 1)) * col_step_;
+      const int cols = LowerTriangular ? divide_up((slot + 1) * Team::lanes, Team::groups) : Cols;
       MYRIAD_UNROLL_BY(1)
-      for (int first = 0; first < count; first += Lookahead) {
-        S column[Lookahead][Rows];
+      for (int passed = 0; passed < count; passed += Width) {
+        const int first = Forward ? passed : round_up(count, Width) - Width - passed;
+        S column[Width][rows];
+        factors_.template visit_columns<Forward>(slot * Team::lanes + first, [&](auto element) {
+          MYRIAD_UNROLL
+          for (int e = 0; e < Width * rows; ++e) {
+            const int i = e % rows;
+            if (Forward ? i >= slot : i <= slot) column[e / rows][i] = element(i, e / rows);
+          }
+        });
         MYRIAD_UNROLL
-        for (int ahead = 0; ahead < Lookahead; ++ahead) {
-          const int lane = Forward ? first + ahead : count - 1 - first - ahead;
-          load_column<Forward>(slot, lane, offset, first + ahead < count, column[ahead]);
-          offset += advance;
-        }
-        MYRIAD_UNROLL
-        for (int ahead = 0; ahead < Lookahead; ++ahead) {
-          if (ahead > 0 && first + ahead >= count) break;
-          const int lane = Forward ? first + ahead : count - 1 - first - ahead;
-          if (divide && team_.lane() == lane) diagonal[slot].divide_each(x[slot]);
-          const int cols = LowerTriangular ? divide_up((slot + 1) * Team::lanes, Team::groups) : Cols;
-          eliminate<Forward>(slot, lane, column[ahead], x, cols);
+        for (int step = 0; step < Width; ++step) {
+          const int j = Forward ? step : Width - 1 - step;
+          if (j > 0 && first + j >= count) continue;
+          if (divide && team_.lane() == first + j) diagonal[slot].divide_each(x[slot]);
+          eliminate<Forward>(slot, first + j, column[j], x, cols);
         }
       }
     }
   }
 
-  /// The part of a column beyond the diagonal element, which `lane` holds in `slot`; zero for the other rows.
-  template <bool Forward>
-  MYRIAD_INLINE void load_column(int slot, int lane, Step offset, bool wanted, S (&column)[Rows]) const {
-    MYRIAD_UNROLL
-    for (int i = 0; i < Rows; ++i) {
-      const bool beyond = i == slot ? (Forward ? team_.lane() > lane : team_.lane() < lane) : Forward == (i > slot);
-      column[i] = wanted && beyond ? element(i, offset) : S{};
-    }
-  }
-
+  /// Takes the unknown that `lane` holds in `slot` out of the rows beyond it.
   template <bool Forward, int Cols>
-  MYRIAD_INLINE void eliminate(int slot, int lane, const S (&column)[Rows], S (&x)[Rows][Cols], int cols) const {
+  MYRIAD_INLINE void eliminate(int slot, int lane, const S (&column)[rows], S (&x)[rows][Cols], int cols) const {
     MYRIAD_UNROLL
     for (int j = 0; j < Cols; ++j) {
       if (j >= cols) break;
       const S known = team_.broadcast(x[slot][j], lane);
       MYRIAD_UNROLL
-      for (int i = 0; i < Rows; ++i) {
-        if (Forward ? i >= slot : i <= slot) x[i][j] = subtract_product(x[i][j], column[i], known);
+      for (int i = 0; i < rows; ++i) {
+        const bool beyond = i == slot ? (Forward ? team_.lane() > lane : team_.lane() < lane) : Forward == (i > slot);
+        if (beyond) x[i][j] = subtract_product(x[i][j], column[i], known);
       }
     }
   }
@@ -142,9 +161,13 @@ class TileSubstitution {
   const Team& team_;
   int n_;
   Op op_;
-  /// In bytes, which saves a shift in every 64-bit address.
-  Step col_step_;
-  const S* row_[Rows];
+  const Factors& factors_;
 };
+
+template <int Width, class Team, class Factors>
+MYRIAD_INLINE TileSubstitution<Width, Team, Factors> tile_substitution(const Team& team, int n, Op op,
+                                                                       const Factors& factors) {
+  return {team, n, op, factors};
+}
 
 }  // namespace myriad::detail

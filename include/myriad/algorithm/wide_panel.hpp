@@ -16,6 +16,8 @@ struct WidePanelExchange : TileExchange<S, Shape::capacity> {
   alignas(16) S pivot_row[Shape::panel_width];
   alignas(16) int largest[2][Shape::groups];
   int position;
+  /// The multipliers of the chosen rows, by step and by the step that chose the row.
+  alignas(16) S triangle[Shape::panel_width][Shape::panel_width];
 };
 
 /// A block, as `RowOrder` sees it: one very wide warp.
@@ -51,7 +53,7 @@ class WideWarp {
 template <class S, class Shape, class Team>
 class WidePanel {
   static constexpr int width = Shape::panel_width;
-  static_assert(Team::size >= Shape::capacity);
+  static_assert(Team::size == Shape::capacity);
 
   struct Rows {
     static constexpr int capacity = Team::size;

@@ -49,6 +49,11 @@ MYRIAD_INLINE constexpr T divide_up(T count, T step) {
 }
 
 template <class T>
+MYRIAD_INLINE constexpr T round_up(T count, T step) {
+  return divide_up(count, step) * step;
+}
+
+template <class T>
 struct Identity {
   using type = T;
 };

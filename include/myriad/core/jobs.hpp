@@ -75,6 +75,16 @@ struct GetrsJob : FactoredJob<S> {
   Batch<S> x;
 };
 
+/// The form of its matrix that a job solves with.
+template <class S>
+MYRIAD_INLINE Op op_of(const SquareJob<S>&) {
+  return Op::none;
+}
+template <class S>
+MYRIAD_INLINE Op op_of(const GetrsJob<S>& job) {
+  return job.op;
+}
+
 template <class S>
 struct GetriJob : FactoredJob<S> {
   Batch<S> inverse;
@@ -130,6 +140,14 @@ struct CountFailuresJob {
   const int* info;
   Failures* failures;
 };
+
+template <template <class> class Kind, class Job>
+inline constexpr bool is_job = false;
+template <template <class> class Kind, class S>
+inline constexpr bool is_job<Kind, Kind<S>> = true;
+
+template <class Job>
+inline constexpr bool has_right_sides = is_job<SolveJob, Job> || is_job<GetrsJob, Job>;
 
 }  // namespace detail
 }  // namespace myriad

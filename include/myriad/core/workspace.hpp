@@ -15,8 +15,8 @@ namespace myriad::detail {
 inline constexpr std::size_t workspace_limit = std::size_t{256} << 20U;
 
 /// How many of `wanted` items, of `item_bytes` each, to hold in workspace at once.
-inline Index items_in_workspace(Index wanted, std::size_t item_bytes) {
-  return smaller(wanted, larger<Index>(1, static_cast<Index>(workspace_limit / larger<std::size_t>(1, item_bytes))));
+inline Index items_in_workspace(Index wanted, std::size_t item_bytes, std::size_t limit = workspace_limit) {
+  return smaller(wanted, larger<Index>(1, static_cast<Index>(limit / larger<std::size_t>(1, item_bytes))));
 }
 
 /// Borrows the context's workspace. Under capture the graph gets memory of its own instead, because it may be

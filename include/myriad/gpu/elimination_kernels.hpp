@@ -17,7 +17,7 @@ namespace myriad::detail::gpu {
 template <class Job, class Shape, int N, int MinBlocks>
 struct EliminationKernel : TileKernel<Shape, MinBlocks> {
   using S = typename Job::Scalar;
-  static constexpr bool inverts = std::is_same_v<Job, InverseJob<S>>;
+  static constexpr bool inverts = is_job<InverseJob, Job>;
   static constexpr bool in_panels = Shape::panel_width > 0;
   static constexpr int teams = Stage<S, Shape>::teams;
   using Place = typename Stage<S, Shape>::Place;
@@ -38,7 +38,7 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
     using Eliminators = Team<Threads, Shape::lanes, Shape::groups>;
     const Eliminators team(threads);
     const Assignment<Eliminators::size> work(threads.index(), block, items());
-    if (work.warp_is_idle()) return;
+    if (work.warp_is_idle) return;
     const int n = N == any_size ? job.n : N;
     const TileIo<S, Shape, Eliminators> io(team, shared.stage, work, n, workspace);
     const S* const pivots = shared.exchange[work.slot].pivot;
@@ -61,7 +61,7 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
     int info = 0;
     if constexpr (in_panels) {
       io.load_to_stage(job.a, 1);
-      PanelElimination<S, Shape, Eliminators, inverts>(team, shared.exchange[0], &io.staged(0, 0), n)
+      PanelElimination<S, Shape, Eliminators, inverts>(team, shared.exchange[work.slot], &io.staged(0, 0), n)
           .run([&](const auto& order) { record(order, [](int step) { return step; }); });
       info = first_zero_pivot(team, n, pivot);
     } else {
@@ -86,11 +86,11 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
     }
 
     if constexpr (inverts && in_panels) {
-      io.store_divided(job.inverse, shared.exchange[0].panel[0].multiplier[0],
+      io.store_divided(job.inverse, reinterpret_cast<S*>(shared.exchange[work.slot].above.at),
                        [&](int k) { return info == 0 ? pivots[k] : not_a_number<S>(); });
     } else if constexpr (inverts) {
       io.store(job.inverse);
-    } else if constexpr (std::is_same_v<Job, SolveJob<S>>) {
+    } else if constexpr (is_job<SolveJob, Job>) {
       solve(team, io, work, n);
     } else if (job.factors) {
       io.store(job.factors);
@@ -116,22 +116,20 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
 
   template <class Team, class Io>
   MYRIAD_INLINE void solve(const Team& team, const Io& io, const Assignment<Team::size>& work, int n) const {
-    constexpr int wide = Shape::in_workspace ? 1 : smaller(4, Shape::cols);
-    constexpr int lookahead = Shape::in_workspace ? larger(1, 256 / int{Shape::rows * sizeof(S)}) : 1;
-    const TileSubstitution<S, Shape::rows, int, lookahead, Team> substitution(
-        team, n, Op::none, [&](int row) { return &io.staged(io.row_of(row), 0); }, Stage<S, Shape>::ld);
+    constexpr int wide = divide_up(few_right_sides, Team::groups);
+    constexpr int at_once = Shape::in_workspace ? larger(1, 256 / int{Shape::rows * sizeof(S)}) : 4;
+    const ResidentFactors<S, Shape::rows> factors(
+        team, n, [&](int row) { return &io.staged(io.row_of(row), 0); }, Stage<S, Shape>::ld);
+    const auto substitution = tile_substitution<at_once>(team, n, Op::none, factors);
     int source[Shape::rows];
     MYRIAD_UNROLL
     for (int i = 0; i < Shape::rows; ++i) source[i] = io.row_of(smaller(io.row(i), n - 1));
 
-    if (wide > 1 && job.nrhs <= Team::groups) {
-      if (team.first_group_in_warp() >= job.nrhs) return;
-      solve_columns<1>(team, substitution, source, Op::none, true, job, n, work.index, team.group(), work.live);
+    if (team.first_group_in_warp() >= job.nrhs) return;
+    if (wide == 1 || job.nrhs <= Team::groups) {
+      solve_columns<1>(team, substitution, source, true, job, n, work.index, team.group(), work.live);
     } else {
-      for (Index first = 0; first + team.first_group_in_warp() < job.nrhs; first += wide * Team::groups) {
-        solve_columns<wide>(team, substitution, source, Op::none, true, job, n, work.index, first + team.group(),
-                            work.live);
-      }
+      solve_columns<wide>(team, substitution, source, true, job, n, work.index, team.group(), work.live);
     }
   }
 };

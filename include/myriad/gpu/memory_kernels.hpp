@@ -66,7 +66,7 @@ struct DiagonalKernel : Packing<Lanes> {
     using Group = Team<Threads, Lanes, 1>;
     const Assignment<Lanes> work(threads.index(), block, job.batch);
     // Teams past the end write the last matrix's results again, from the same warp.
-    if (!work.warp_is_idle()) InMemory<Group>(Group(threads), unused, nullptr)(job, work.index);
+    if (!work.warp_is_idle) InMemory<Group>(Group(threads), unused, nullptr)(job, work.index);
   }
 };
 

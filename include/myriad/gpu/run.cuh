@@ -8,7 +8,7 @@
 
 #include "../core/context.hpp"
 #include "../core/device.hpp"
-#include "selection.hpp"
+#include "dispatch.hpp"
 
 namespace myriad::detail::gpu {
 

@@ -9,6 +9,7 @@
 #include "../algorithm/tile_substitution.hpp"
 #include "../core/jobs.hpp"
 #include "../core/options.hpp"
+#include "streamed_factors.hpp"
 #include "tile_io.hpp"
 
 namespace myriad::detail::gpu {
@@ -20,12 +21,22 @@ struct TileKernel : Packing<Shape::team_size> {
   static constexpr bool takes_workspace = Shape::in_workspace;
 };
 
+/// As many right-hand sides as can share one pass over the factors. The fused solve takes no more.
+inline constexpr int few_right_sides = 4;
+
+/// What getrs stores. Its kernels differ only in the signs of zeros, which must not tell which one a batch took.
+template <class S>
+MYRIAD_INLINE S solution(bool solved, S value) {
+  return select(solved, unsigned_zeros(value), not_a_number<S>());
+}
+
 /// Solves for columns `first`, `first + Team::groups`, ... of one matrix's right-hand sides, `Cols` in all.
 /// Row i of PB is row `source[i]` of B.
 template <int Cols, class Team, class Substitution, int Rows, class Job>
-MYRIAD_INLINE void solve_columns(const Team& team, const Substitution& substitution, const int (&source)[Rows], Op op,
+MYRIAD_INLINE void solve_columns(const Team& team, const Substitution& substitution, const int (&source)[Rows],
                                  bool valid, const Job& job, int n, Index matrix, Index first, bool live) {
   using S = typename Job::Scalar;
+  const Op op = op_of(job);
   const Matrix<const S> b = job.b[matrix];
   const Matrix<S> x = job.x[matrix];
   const auto inside = [&](int i, int j) { return substitution.row(i) < n && first + j * Team::groups < job.nrhs; };
@@ -44,47 +55,52 @@ MYRIAD_INLINE void solve_columns(const Team& team, const Substitution& substitut
     const int row = op == Op::none ? substitution.row(i) : source[i];
     MYRIAD_UNROLL
     for (int j = 0; j < Cols; ++j) {
-      if (live && inside(i, j)) x(row, first + j * Team::groups) = solved ? values[i][j] : not_a_number<S>();
+      if (live && inside(i, j)) x(row, first + j * Team::groups) = solution(solved, values[i][j]);
     }
   }
 }
 
-/// getrs for a few right-hand sides: one group to a column, streaming the factors from global memory.
-template <class Job, class Shape, int N, int MinBlocks>
-struct StreamingGetrsKernel : TileKernel<Shape, MinBlocks> {
+/// getrs for a few right-hand sides: a group takes `Cols` of them, and the factors pass by.
+template <int Cols, class Job, class Shape, int N, int MinBlocks>
+struct StreamingKernel : TileKernel<Shape, MinBlocks> {
   using S = typename Job::Scalar;
-  struct Shared {};
+  struct Shared {
+    FactorWindow<S, Shape> windows[Packing<Shape::lanes>::teams_per_block];
+  };
 
   Job job;
 
-  [[nodiscard]] MYRIAD_INLINE Index items() const { return job.batch * job.nrhs; }
+  [[nodiscard]] MYRIAD_INLINE int tiles() const { return Cols == 1 ? 1 : divide_up(job.nrhs, Cols); }
+  [[nodiscard]] MYRIAD_INLINE Index items() const { return job.batch * tiles(); }
 
   template <class Threads>
-  MYRIAD_INLINE void operator()(Threads threads, Index block, Shared&) const {
+  MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& shared) const {
     using Group = Team<Threads, Shape::lanes, 1>;
-    constexpr int lookahead = smaller(Shape::lanes, larger(2, smaller(8, 128 / int{Shape::rows * sizeof(S)})));
     const Group team(threads);
     const Assignment<Group::size> work(threads.index(), block, items());
-    if (work.warp_is_idle()) return;
+    if (work.warp_is_idle) return;
     const int n = N == any_size ? job.n : N;
-    const Index matrix = matrix_of(work.index, job.nrhs);
+    const Index matrix = matrix_of(work.index, tiles());
 
+    const StreamedFactors<S, Shape, Group> factors(team, shared.windows[work.slot], n,
+                                                   job.op == Op::none ? job.a[matrix] : job.a[matrix].transposed());
     int source[Shape::rows];
-    trace_swaps(team, n, job.pivots[matrix], source);
-    const bool valid = are_valid_pivots(team, n, job.pivots[matrix]);
-    const Matrix<const S> lu = job.op == Op::none ? job.a[matrix] : job.a[matrix].transposed();
-    const TileSubstitution<S, Shape::rows, Index, lookahead, Group> substitution(
-        team, n, job.op, [&](int row) { return &lu(row, 0); }, lu.col_step);
-    solve_columns<1>(team, substitution, source, job.op, valid, job, n, matrix, work.index - matrix * job.nrhs,
-                     work.live);
+    const bool valid = trace_swaps(team, n, job.pivots[matrix], source);
+    solve_columns<Cols>(team, tile_substitution<FactorWindow<S, Shape>::width>(team, n, job.op, factors), source, valid,
+                        job, n, matrix, (work.index - matrix * tiles()) * Cols, work.live);
   }
 };
+
+template <class Job, class Shape, int N, int MinBlocks>
+using OneColumnKernel = StreamingKernel<1, Job, Shape, N, MinBlocks>;
+template <class Job, class Shape, int N, int MinBlocks>
+using FewColumnsKernel = StreamingKernel<few_right_sides, Job, Shape, N, divide_up(2 * MinBlocks, 3)>;
 
 /// What the kernels for getri, and for getrs with many right-hand sides, share: a team takes a tile of columns.
 template <class Job, class Shape, int MinBlocks>
 struct ColumnTileKernel : TileKernel<Shape, MinBlocks> {
   using S = typename Job::Scalar;
-  static constexpr bool inverts = std::is_same_v<Job, GetriJob<S>>;
+  static constexpr bool inverts = is_job<GetriJob, Job>;
   static constexpr int tile_width = Shape::panel_width > 0 ? Shape::capacity : Shape::cols* Shape::groups;
 
   Job job;
@@ -94,14 +110,6 @@ struct ColumnTileKernel : TileKernel<Shape, MinBlocks> {
       return 1;
     } else {
       return divide_up(job.nrhs, tile_width);
-    }
-  }
-
-  [[nodiscard]] MYRIAD_INLINE Op op() const {
-    if constexpr (inverts) {
-      return Op::none;
-    } else {
-      return job.op;
     }
   }
 
@@ -130,19 +138,20 @@ struct TileSubstitutionKernel : ColumnTileKernel<Job, Shape, MinBlocks> {
     using Solvers = Team<Threads, Shape::lanes, Shape::groups>;
     const Solvers team(threads);
     const Assignment<Solvers::size> work(threads.index(), block, this->items());
-    if (work.warp_is_idle()) return;
+    if (work.warp_is_idle) return;
     const int n = N == any_size ? job.n : N;
     const Index matrix = matrix_of(work.index, this->tiles());
 
     const TileIo<S, Shape, Solvers> io(team, stage, work, n, nullptr);
     io.load_to_stage(job.a, this->tiles());
     int source[Shape::rows];
-    if (!inverts || team.shares_warp_with(0)) trace_swaps(team, n, job.pivots[matrix], source);
-    const bool valid = are_valid_pivots(team, n, job.pivots[matrix]);
-    const Op op = this->op();
-    const TileSubstitution<S, Shape::rows, int, 1, Solvers> substitution(
-        team, n, op, [&](int row) { return op == Op::none ? &io.staged(row, 0) : &io.staged(0, row); },
+    const bool valid = !inverts || team.in_first_warp() ? trace_swaps(team, n, job.pivots[matrix], source)
+                                                        : are_valid_pivots(team, n, job.pivots[matrix]);
+    const Op op = op_of(job);
+    const ResidentFactors<S, Shape::rows> factors(
+        team, n, [&](int row) { return op == Op::none ? &io.staged(row, 0) : &io.staged(0, row); },
         op == Op::none ? Shared::ld : 1);
+    const auto substitution = tile_substitution<1>(team, n, op, factors);
 
     if constexpr (inverts) {
       if (team.group() == 0) Base::record_swaps(io, n, source);
@@ -156,7 +165,7 @@ struct TileSubstitutionKernel : ColumnTileKernel<Job, Shape, MinBlocks> {
       io.store(job.inverse);
     } else {
       const Index first = (work.index - matrix * this->tiles()) * Base::tile_width + team.group();
-      solve_columns<Shape::cols>(team, substitution, source, op, valid, job, n, matrix, first, work.live);
+      solve_columns<Shape::cols>(team, substitution, source, valid, job, n, matrix, first, work.live);
     }
   }
 };
@@ -183,14 +192,14 @@ struct PanelSubstitutionKernel : ColumnTileKernel<Job, Shape, MinBlocks> {
     const int n = N == any_size ? job.n : N;
     const Index matrix = matrix_of(work.index, this->tiles());
     const TileIo<S, Shape, Solvers> io(team, shared.stage, work, n, workspace);
-    const Op op = this->op();
+    const Op op = op_of(job);
     const Matrix<const S> lu = op == Op::none ? job.a[matrix] : job.a[matrix].transposed();
 
     for (int k = team.rank(); k < n; k += Solvers::size) shared.exchange.diagonal[k] = lu(k, k);
     const bool valid = are_valid_pivots(team, n, job.pivots[matrix]);
     int source[Shape::rows];
     const auto solve = [&](int cols, auto right_side) {
-      const int padded = smaller(Shape::capacity, divide_up(n, warp_size) * warp_size);
+      const int padded = smaller(Shape::capacity, round_up(n, warp_size));
       MYRIAD_UNROLL_BY(1)
       for (int j = team.group(); j < cols; j += Solvers::groups) {
         S values[Shape::rows]{};
@@ -228,9 +237,8 @@ struct PanelSubstitutionKernel : ColumnTileKernel<Job, Shape, MinBlocks> {
       for (int j = team.group(); j < cols; j += Solvers::groups) {
         S values[Shape::rows]{};
         io.for_each_row(n, [&](int i) { values[i] = conjugate_if(op == Op::adjoint, io.staged(io.row(i), j)); });
-        io.for_each_row(n, [&](int i) {
-          x(op == Op::none ? io.row(i) : source[i], j) = info == 0 && valid ? values[i] : not_a_number<S>();
-        });
+        io.for_each_row(
+            n, [&](int i) { x(op == Op::none ? io.row(i) : source[i], j) = solution(info == 0 && valid, values[i]); });
       }
     }
   }

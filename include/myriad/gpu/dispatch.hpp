@@ -1,0 +1,181 @@
+// Turns a job into launches, and finds them workspace. Plain C++: whoever includes this defines `launch`.
+#pragma once
+
+#include <algorithm>
+#include <climits>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include "../core/context.hpp"
+#include "../core/jobs.hpp"
+#include "../core/options.hpp"
+#include "../core/workspace.hpp"
+#include "run.hpp"
+#include "selection.hpp"
+
+namespace myriad::detail::gpu {
+
+/// Runs `kernel(threads, block, shared)` in `blocks` blocks, on the context's stream.
+template <class Kernel>
+void launch(const Context& context, const Kernel& kernel, Index blocks);
+
+/// For a kernel that takes workspace: enough blocks to fill the card, as far as the limit allows.
+template <class Kernel>
+Index blocks_in_turns(const Context& context, const Kernel& kernel, std::size_t limit) {
+  if (kernel.workspace_each() == 0) return kernel.items();
+  const Index resident = Index{Kernel::min_blocks} * context.state().multiprocessors;
+  return items_in_workspace(smaller(kernel.items(), resident), kernel.workspace_each(), limit);
+}
+
+template <class Kernel>
+void launch_for_items(const Context& context, const Kernel& kernel, [[maybe_unused]] LentWorkspace lent = {}) {
+  if constexpr (Kernel::takes_workspace) {
+    const Index blocks = blocks_in_turns(context, kernel, lent.limit);
+    const Workspace own(context, lent.data != nullptr ? 0 : static_cast<std::size_t>(blocks) * kernel.workspace_each());
+    std::byte* const memory = lent.data != nullptr ? lent.data : own.data();
+    launch(context, InTurns<Kernel>{kernel, blocks, memory, kernel.workspace_each()}, blocks);
+  } else {
+    launch(context, kernel, kernel.blocks(kernel.items()));
+  }
+}
+
+template <int N, class Job>
+std::size_t workspace_bytes(const Context& context, const Job& job, std::size_t limit = workspace_limit) {
+  return select_kernel<N>(context, job, [&]([[maybe_unused]] const auto& kernel) -> std::size_t {
+    if constexpr (std::decay_t<decltype(kernel)>::takes_workspace) {
+      return static_cast<std::size_t>(blocks_in_turns(context, kernel, limit)) * kernel.workspace_each();
+    } else {
+      return 0;
+    }
+  });
+}
+
+/// A job with no operands, which is enough to choose a kernel.
+template <class Job>
+Job job_of_size(Index batch, int n, [[maybe_unused]] int nrhs = 0) {
+  Job job{};
+  job.batch = batch;
+  job.n = n;
+  if constexpr (has_right_sides<Job>) job.nrhs = nrhs;
+  return job;
+}
+
+/// One matrix against a batch of evenly spaced right-hand sides is one system with many, and its tiles share the
+/// factors. That pays if there are enough tiles to spread over the card.
+template <int N, class S>
+GetrsJob<S> join_columns(const Context& context, const GetrsJob<S>& job) {
+  const auto join = [&](auto& columns) {
+    if (job.nrhs == 1 && (!columns.row_major || columns.ld == 1)) {
+      columns.row_major = false;
+      columns.ld = columns.stride;
+    }
+    return columns.pointers == nullptr && !columns.row_major && columns.stride == columns.ld * job.nrhs;
+  };
+  GetrsJob<S> one = job;
+  if (job.pivots.stride != 0 || job.batch > INT_MAX / job.nrhs || !join(one.b) || !join(one.x)) return job;
+  one.nrhs *= static_cast<int>(std::exchange(one.batch, 1));
+  const Index tiles = select_kernel<N>(context, one, [](const auto& kernel) { return kernel.items(); });
+  return tiles > 1 + context.state().multiprocessors / 8 ? one : job;
+}
+
+/// A solve as getrf into the workspace, then getrs: for many right-hand sides, or one matrix for the whole batch.
+template <int N, class S>
+class TwoStepSolve {
+ public:
+  static bool suits(const SolveJob<S>& job) {
+    const bool broadcast = job.a.stride == 0 && job.batch > 1 && job.nrhs > 0;
+    return job.n > largest_in<Tuning<S>::alone> && (job.nrhs > few_right_sides || broadcast);
+  }
+
+  TwoStepSolve(const Context& context, const SolveJob<S>& job) : context_(context), job_(job) {
+    const std::size_t each = factor_scratch_bytes<S>(job.n);
+    piece_ = broadcast_ ? job.batch : items_in_workspace(job.batch, each, workspace_limit / 2);
+    const Index factored = broadcast_ ? 1 : piece_;
+    factor_bytes_ = static_cast<std::size_t>(factored) * each;
+
+    const auto bytes_for = [&](auto step) {
+      return workspace_bytes<N>(context, step, workspace_limit - smaller(factor_bytes_, workspace_limit));
+    };
+    const Index joined = broadcast_ && piece_ <= INT_MAX / job.nrhs ? piece_ * job.nrhs : job.nrhs;
+    kernel_bytes_ = std::max({bytes_for(job_of_size<FactorJob<S>>(factored, job.n)),
+                              bytes_for(job_of_size<GetrsJob<S>>(piece_, job.n, job.nrhs)),
+                              bytes_for(job_of_size<GetrsJob<S>>(1, job.n, static_cast<int>(joined)))});
+  }
+
+  [[nodiscard]] std::size_t bytes() const { return factor_bytes_ + kernel_bytes_; }
+
+  void enqueue() const {
+    const Workspace workspace(context_, bytes());
+    const LentWorkspace rest{workspace.data() + factor_bytes_, kernel_bytes_};
+    const int n = job_.n;
+    for (Index first = 0; first < job_.batch; first += piece_) {
+      const Index count = smaller(piece_, job_.batch - first);
+      const Index factored = broadcast_ ? 1 : count;
+      Batch<S> factors = Batch<S>::packed(reinterpret_cast<S*>(workspace.data()), n, n);
+      int* const pivots = reinterpret_cast<int*>(factors.skip(factored).base);
+      run<N>(context_, FactorJob<S>{{factored, n, job_.a.skip(first), job_.report.skip(first)}, factors, pivots}, rest);
+
+      if (broadcast_) factors.stride = 0;
+      FactoredJob<S> lu{{count, n, factors.as_const(), {}}, {pivots, broadcast_ ? 0 : n}};
+      run<N>(context_, GetrsJob<S>{lu, Op::none, job_.nrhs, job_.b.skip(first), job_.x.skip(first)}, rest);
+      lu.report = job_.report;
+      if (count > factored) run<any_size>(context_, DiagonalJob<S>{lu});
+    }
+  }
+
+ private:
+  const Context& context_;
+  const SolveJob<S>& job_;
+  bool broadcast_ = job_.a.stride == 0;
+  Index piece_;
+  std::size_t factor_bytes_, kernel_bytes_;
+};
+
+template <int Lanes, class S>
+void launch_diagonal(const Context& context, const DiagonalJob<S>& job) {
+  launch(context, DiagonalKernel<S, Lanes>{{}, job}, Packing<Lanes>::blocks(job.batch));
+}
+
+template <int N, class Job>
+void launch_lu(const Context& context, const Job& job, LentWorkspace lent) {
+  select_kernel<N>(context, job, [&](const auto& kernel) { launch_for_items(context, kernel, lent); });
+}
+
+template <int N, class Job>
+void run(const Context& context, const Job& job, [[maybe_unused]] LentWorkspace lent) {
+  if constexpr (is_elementwise<Job>) {
+    launch(context, ElementwiseKernel<Job>{{}, job}, FlatKernel::blocks(element_order(job).size()));
+  } else if constexpr (std::is_same_v<Job, CountFailuresJob>) {
+    launch(context, CountFailuresKernel{{}, job}, FlatKernel::blocks(job.batch));
+  } else if constexpr (is_job<GemmJob, Job>) {
+    launch_for_items(context, GeneralKernel<Job>{job});
+  } else if constexpr (is_job<DiagonalJob, Job>) {
+    job.n <= warp_size ? launch_diagonal<4>(context, job) : launch_diagonal<warp_size>(context, job);
+  } else if constexpr (is_job<GetrsJob, Job>) {
+    launch_lu<N>(context, join_columns<N>(context, job), lent);
+  } else if constexpr (is_job<SolveJob, Job>) {
+    using S = typename Job::Scalar;
+    if constexpr (N == any_size || N > largest_in<Tuning<S>::alone>) {
+      if (TwoStepSolve<N, S>::suits(job)) return TwoStepSolve<N, S>(context, job).enqueue();
+    }
+    launch_lu<N>(context, job, lent);
+  } else {
+    launch_lu<N>(context, job, lent);
+  }
+}
+
+template <class S>
+std::size_t lu_workspace_bytes(const Context& context, Index batch, int n, int nrhs) {
+  const auto bytes = [&](auto job) { return workspace_bytes<any_size>(context, job); };
+  const auto two_steps = [&](Index stride) {
+    auto solve = job_of_size<SolveJob<S>>(batch, n, nrhs);
+    solve.a.stride = stride;
+    return TwoStepSolve<any_size, S>::suits(solve) ? TwoStepSolve<any_size, S>(context, solve).bytes() : 0;
+  };
+  return std::max({bytes(job_of_size<FactorJob<S>>(batch, n)), bytes(job_of_size<InverseJob<S>>(batch, n)),
+                   bytes(job_of_size<GetriJob<S>>(batch, n)), bytes(job_of_size<GetrsJob<S>>(batch, n, nrhs)),
+                   two_steps(0), two_steps(1)});
+}
+
+}  // namespace myriad::detail::gpu

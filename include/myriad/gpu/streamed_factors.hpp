@@ -1,0 +1,79 @@
+// Brings LU factors from global memory to a substitution a few columns at a time, one step ahead of it.
+#pragma once
+
+#include "../core/config.hpp"
+#include "../core/operand.hpp"
+
+namespace myriad::detail::gpu {
+
+template <class S, class Shape>
+struct FactorWindow {
+  /// In a transposed matrix, each row of the window is one or two sectors.
+  static constexpr int width = smaller(Shape::lanes, (Shape::rows > 4 ? 32 : 64) / int{sizeof(S)});
+  /// The padding spreads the columns, and the teams of a warp, over the banks.
+  static constexpr int ld = Shape::rows * Shape::lanes + Shape::lanes / width;
+
+  S at[width * ld];
+};
+
+/// Offers what `ResidentFactors` does. Neighbouring lanes read neighbouring addresses in either layout.
+template <class S, class Shape, class Team>
+class StreamedFactors {
+  using Window = FactorWindow<S, Shape>;
+  static constexpr int width = Window::width;
+
+ public:
+  using Scalar = S;
+  static constexpr int rows = Shape::rows;
+
+  MYRIAD_INLINE StreamedFactors(const Team& team, Window& window, int n, Matrix<const S> lu)
+      : team_(team), window_(window), n_(n), lu_(lu) {
+    fetch(0, 0, n);
+    MYRIAD_UNROLL
+    for (int i = 0; i < rows; ++i) {
+      const int row = smaller(team.lane() + i * Team::lanes, n - 1);
+      diagonal_[i] = lu(row, row);
+    }
+  }
+
+  [[nodiscard]] MYRIAD_INLINE S diagonal(int slot, int) const { return diagonal_[slot]; }
+
+  template <bool Forward, class Read>
+  MYRIAD_INLINE void visit_columns(int first, Read read) const {
+    team_.threads().finish_copies();
+    team_.sync();
+    read([&](int slot, int j) { return window_.at[team_.lane() + slot * Team::lanes + j * Window::ld]; });
+    team_.sync();
+    // The last columns come whole, and stay for the way back.
+    if (Forward && first + width < n_) fetch(first + width, first + 2 * width < n_ ? first + width : 0, n_);
+    if (!Forward && first > 0) fetch(first - width, 0, first);
+  }
+
+ private:
+  /// Rows `begin` to `end - 1` of the columns from `first`. A lane moves along a row, or down a column.
+  MYRIAD_INLINE void fetch(int first, int begin, int end) const {
+    constexpr int rows_apart = Team::lanes / width;
+    const bool along_row = lu_.row_step == 1;
+    const int col = along_row ? 0 : team_.lane() % width;
+    const Index from_step = along_row ? lu_.col_step : rows_apart * lu_.row_step;
+    const int to_step = along_row ? Window::ld : rows_apart;
+    MYRIAD_UNROLL_BY(1)
+    for (int row = begin + (along_row ? team_.lane() : team_.lane() / width); row < end; row += Team::lanes) {
+      const int count = along_row ? n_ - first : first + col < n_ ? (end - row + rows_apart - 1) / rows_apart : 0;
+      const S* from = &lu_(row, first + col);
+      S* to = &window_.at[row + col * Window::ld];
+      MYRIAD_UNROLL
+      for (int done = 0; done < width; ++done, from += from_step, to += to_step) {
+        if (done < count) team_.threads().start_copy(to, from);
+      }
+    }
+  }
+
+  const Team& team_;
+  Window& window_;
+  int n_;
+  Matrix<const S> lu_;
+  S diagonal_[rows];
+};
+
+}  // namespace myriad::detail::gpu
