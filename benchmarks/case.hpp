@@ -20,9 +20,12 @@ struct Case {
 
   [[nodiscard]] bool has_right_sides() const { return op == "getrs" || op == "solve"; }
 
+  [[nodiscard]] bool is_transfer() const { return op == "copy_from" || op == "copy_to"; }
+
   [[nodiscard]] bool makes_sense() const {
     const bool is_product = op == "gemm" || op == "gemv";
     if (nrhs != 1 && !has_right_sides()) return false;
+    if (is_transfer() && (variant == "allocating" || variant == "vendor")) return false;
     if (variant == "transposed") return op == "getrs" || is_product;
     return variant != "broadcast" || has_right_sides() || is_product;
   }

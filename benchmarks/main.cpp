@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "problem.hpp"
+#include "transfer.hpp"
 
 namespace benchmark {
 namespace {
@@ -16,7 +17,7 @@ using myriad::Index;
 using Words = std::vector<std::string>;
 
 constexpr const char* usage = R"(Options take comma-separated lists.
-  --op       getrf,getrs,getri,inverse,solve,slogdet,gemm,gemv (default: all)
+  --op       getrf,getrs,getri,inverse,solve,slogdet,gemm,gemv,copy_from,copy_to (default: all but the copies)
   --type     s,d,c,z (default: all)
   --suite    full,small,untuned (default: all; ignored with --n)
   --n        sizes
@@ -30,7 +31,7 @@ constexpr const char* usage = R"(Options take comma-separated lists.
 
 const std::map<std::string, std::string>& choices() {
   static const std::map<std::string, std::string> all{
-      {"op", "getrf,getrs,getri,inverse,solve,slogdet,gemm,gemv"},
+      {"op", "getrf,getrs,getri,inverse,solve,slogdet,gemm,gemv,copy_from,copy_to"},
       {"type", "s,d,c,z"},
       {"suite", "full,small,untuned"},
       {"variant", "plain,allocating,row_major,padded,pointers,transposed,broadcast,vendor"},
@@ -59,6 +60,7 @@ std::map<std::string, std::string> parse(int argc, char** argv) {
   std::map<std::string, std::string> values = choices();
   values.insert({{"n", ""}, {"batch", ""}, {"nrhs", "1"}, {"max-n", "1000000"}, {"csv", ""}});
   values["variant"] = "plain";
+  values["op"].resize(values["op"].find(",copy"));
   std::vector<option> known;
   known.reserve(values.size() + 1);
   for (const auto& entry : values) known.push_back({entry.first.c_str(), required_argument, nullptr, 0});
@@ -107,6 +109,7 @@ template <class T>
 Result run_as(const myriad::Context& gpu, Case& job, const Ceilings& ceilings, bool with_vendor) {
   const Index fitting = (Index{512} << 20U) / (Index{job.n} * job.n * Index{sizeof(T)});
   if (job.batch == 0) job.batch = std::clamp<Index>(fitting, 256, 4194304);
+  if (job.is_transfer()) return time_transfer<T>(gpu, job);
   return Problem<T>(gpu, job).run(ceilings, with_vendor);
 }
 

@@ -25,7 +25,7 @@ struct Arena {
   }
 };
 
-/// Prints the number and the microseconds, unless the card lacks the shared memory.
+/// Prints the number and the microseconds of each use that the kernel has, unless the card lacks the shared memory.
 template <class Kernel>
 void time_kernel(int number, int n) {
   using namespace myriad::detail;
@@ -37,30 +37,37 @@ void time_kernel(int number, int n) {
   auto* const output = reinterpret_cast<S*>(arena.output.data());
   fill_random(reinterpret_cast<Real<S>*>(input), Arena::bytes / sizeof(Real<S>), 1);
 
-  Job job{};
-  job.batch = std::min(Arena::bytes / (n * n * myriad::Index{sizeof(S)}), Arena::largest_batch);
-  job.n = n;
+  const myriad::Index batch = std::min(Arena::bytes / (n * n * myriad::Index{sizeof(S)}), Arena::largest_batch);
+  Kernel kernel{};
+  Job& job = kernel.job = gpu::job_of_size<Job>(batch, n, 1);
   job.a = Batch<const S>::packed(input, n, n);
   job.report.info = arena.info.data();
-  if constexpr (std::is_same_v<Job, FactorJob<S>>) {
+  if constexpr (std::is_base_of_v<FactoredJob<S>, Job>) {
+    // These pivots are out of range, which costs the same as any others.
+    set_bytes(arena.gpu, arena.pivots.data(), 1, static_cast<std::size_t>(batch * n) * sizeof(int));
+    job.pivots = {arena.pivots.data(), n};
+  }
+  const auto time = [&] {
+    std::printf(" %.1f", measure([] {}, [&] { gpu::launch_for_items(arena.gpu, kernel); }).microseconds);
+  };
+
+  std::printf("%d", number);
+  if constexpr (is_job<FactorJob, Job>) {
     job.factors = Batch<S>::packed(output, n, n);
     job.pivots = arena.pivots.data();
-  } else if constexpr (std::is_same_v<Job, GetrsJob<S>>) {
-    job.nrhs = 1;
+    time();
+    job.factors = {};
+    job.report = {nullptr, nullptr, output, reinterpret_cast<Real<S>*>(output + batch)};
+  } else if constexpr (has_right_sides<Job>) {
     job.x = Batch<S>::packed(output, n, 1);
     job.b = job.x.as_const();
+    time();
+    job.a.row_major = true;
   } else {
     job.inverse = Batch<S>::packed(output, n, n);
   }
-  if constexpr (std::is_base_of_v<FactoredJob<S>, Job>) {
-    // These pivots are out of range, which costs the same as any others.
-    set_bytes(arena.gpu, arena.pivots.data(), 1, static_cast<std::size_t>(job.batch * n) * sizeof(int));
-    job.pivots = {arena.pivots.data(), n};
-  }
-  Kernel kernel{};
-  kernel.job = job;
-  const Timing timing = measure([] {}, [&] { gpu::launch_for_items(arena.gpu, kernel); });
-  std::printf("%d %.1f\n", number, timing.microseconds);
+  time();
+  std::printf("\n");
 }
 
 }  // namespace benchmark

@@ -31,10 +31,11 @@ SCALARS = {
     "z": Scalar("Complex<double>", 4, 8),
 }
 KERNELS = {
+    "alone": ("ThreadKernel", "FactorJob"),
     "factor": ("EliminationKernel", "FactorJob"),
     "invert": ("EliminationKernel", "InverseJob"),
     "staged": ("StagedSubstitutionKernel", "GetriJob"),
-    "streaming": ("StreamingGetrsKernel", "GetrsJob"),
+    "streaming": ("OneColumnKernel", "GetrsJob"),
 }
 
 
@@ -44,7 +45,6 @@ class Slot(NamedTuple):
     scalar: Scalar
     family: str
     capacity: int
-    exact: bool
 
 
 class Shape(NamedTuple):
@@ -52,11 +52,10 @@ class Shape(NamedTuple):
     groups: int
     min_blocks: int
     panel_width: int = 0
-    in_workspace: bool = False
+    slab: int = 0
 
     def __str__(self) -> str:
-        numbers = ", ".join(str(number) for number in self[:4] if number)
-        return f"{numbers}, workspace" if self.in_workspace else numbers
+        return ", ".join(str(number) for number in self if number)
 
 
 def table_pattern(scalar: Scalar, family: str) -> re.Pattern[str]:
@@ -67,27 +66,24 @@ def read_rows(text: str, scalar: Scalar, family: str) -> dict[Slot, Shape]:
     match = table_pattern(scalar, family).search(text)
     assert match, f"no {family} table for {scalar.name}"
     rows = {}
-    previous = 0
     for row in re.findall(r"\{(.*?)\}", match[2]):
-        capacity, lanes, groups, min_blocks, width = [*map(int, re.findall(r"\d+", row)), 0][:5]
-        shape = Shape(lanes, groups, min_blocks, width, "workspace" in row)
-        rows[Slot(scalar, family, capacity, capacity == previous + 1)] = shape
-        previous = capacity
+        capacity, *shape = map(int, row.split(","))
+        rows[Slot(scalar, family, capacity)] = Shape(*shape)
     return rows
 
 
 def block_size(team: int) -> int:
-    return team if team > WARP else (4 if team <= 2 else 2) * WARP
+    return team if team > WARP else 2 * WARP
 
 
 def tile_candidates(slot: Slot, count: int) -> list[Shape]:
     """The shapes that a rough count of instructions and latency favours, each with two limits on registers."""
     n, words = slot.capacity, slot.scalar.words
     ranked = []
-    for lanes, groups in itertools.product([1, 2, 4, 8, 16, 32], range(1, 33)):
+    for lanes, groups in itertools.product([4, 8, 16, 32], range(1, 33)):
         team, rows, cols = lanes * groups, math.ceil(n / lanes), math.ceil(n / groups)
         largest_team = 512 if slot.family == "staged" else WARP
-        if (team % WARP and WARP % team) or team > largest_team or rows > 6 or (lanes < 4 and groups > 1):
+        if (team % WARP and WARP % team) or team > largest_team or rows > 6:
             continue
         if max(rows * lanes, cols * groups) > 1.34 * n or (lanes < 8 and team > WARP):
             continue
@@ -111,46 +107,63 @@ def panel_candidates(slot: Slot) -> list[Shape]:
     """As many matrices as a multiprocessor's shared memory holds, or fewer with more registers each."""
     n, words = slot.capacity, slot.scalar.words
     shapes = []
-    for warps, width in itertools.product([2, 3, 4, 5, 6, 8], [8, 16] if slot.family == "staged" else [4, 8]):
-        by_memory = SHARED_BYTES // ((n + 4) * (n + 2 * width + 2) * 4 * words + 1024)
-        registers = 128 if slot.family == "staged" else math.ceil(n / WARP) * width * words + 64
-        blocks = min(by_memory, REGISTER_FILE // (warps * WARP * min(registers, 255)))
-        fits = warps * WARP % (4 * width) == 0 and (width > 4 or words == 4)
-        if n >= WARP and n % 16 == 0 and fits and blocks > 0 and 4 <= warps * blocks and warps <= n // 16 + 1:
+    for warps, width in itertools.product([1, 2, 3, 4, 5, 6, 7, 8, 9], [8, 16] if slot.family == "staged" else [4, 8]):
+        teams = block_size(warps * WARP) // (warps * WARP)
+        by_memory = SHARED_BYTES // (teams * ((n + 4 // words) * n + (n + 20) * (width + 2)) * 4 * words + 1024)
+        registers = width * words * (3 if slot.family == "staged" else math.ceil(n / WARP)) + 64
+        blocks = min(by_memory, REGISTER_FILE // (teams * warps * WARP * min(registers, 255)))
+        fits = (
+            16 < n <= 4 * WARP
+            and n % width == 0
+            and (width > 4 or words == 4)
+            and (warps > 1 or slot.family != "staged")
+        )
+        if fits and 4 <= teams * warps * blocks and warps <= n // 16 + 1:
             shapes.append(Shape(WARP, warps, blocks, width))
     return shapes
 
 
-def workspace_candidates(slot: Slot) -> list[Shape]:
-    """A thread for each row."""
+def slab_candidates(slot: Slot) -> list[Shape]:
+    """A thread for each row, where a multiprocessor has no room for three whole matrices."""
     n, words = slot.capacity, slot.scalar.words
+    warps = math.ceil(n / WARP) * (2 if slot.family == "staged" and n <= 256 else 1)
     shapes = []
-    for width, blocks in itertools.product([16, 32], [1, 2, 3]):
-        fits_registers = width * words + 48 <= REGISTER_FILE // (n * blocks)
-        fits_memory = blocks * ((n + 4) * (width + 2) * 4 * words + 4096) <= SHARED_BYTES
-        if n * n * 4 * words > SHARED_BYTES and fits_registers and fits_memory:
-            shapes.append(Shape(WARP, n // WARP, blocks, width, in_workspace=True))
+    for width, blocks in itertools.product([8, 16] if slot.family == "staged" or n > 128 else [8], [1, 2, 3, 4]):
+        columns = (SHARED_BYTES // blocks - 4096) // ((n + width + 4) * 4 * words) - 1
+        slab = 16 * math.ceil(n / 16 / math.ceil(n / max(16, columns // 16 * 16)))
+        registers = width * words * (4 if n <= 128 and slot.family != "staged" else 2) + 48
+        if 16 <= columns and slab < n and n >= 96 and registers <= REGISTER_FILE // (warps * WARP * blocks):
+            shapes.append(Shape(WARP, warps, blocks, width, slab))
     return shapes
 
 
 def streaming_candidates(slot: Slot) -> list[Shape]:
-    widths = [lanes for lanes in [2, 4, 8, 16, 32] if slot.capacity / 8 <= lanes < 2 * slot.capacity]
-    return [Shape(lanes, 1, blocks) for lanes in widths[-3:] for blocks in [8, 16]]
+    widths = [lanes for lanes in [4, 8, 16, 32] if slot.capacity / 8 <= lanes < 2 * slot.capacity]
+    return [Shape(lanes, 1, blocks) for lanes in widths[-3:] for blocks in [6, 8, 12]]
+
+
+def alone_candidates(slot: Slot) -> list[Shape]:
+    """Around as many blocks as the registers allow."""
+    words = slot.capacity**2 * slot.scalar.words
+    threads = 256 if words <= 16 else 128 if words <= 64 else 64
+    blocks = REGISTER_FILE // (threads * (words + 32))
+    return [Shape(1, 1, max(1, blocks * tenths // 10)) for tenths in [6, 8, 10]]
 
 
 def candidates_for(slot: Slot, count: int) -> list[Shape]:
+    if slot.family == "alone":
+        return alone_candidates(slot)
     if slot.family == "streaming":
         return streaming_candidates(slot)
-    return workspace_candidates(slot) or tile_candidates(slot, count) + panel_candidates(slot)
+    return tile_candidates(slot, count) + panel_candidates(slot) + slab_candidates(slot)
 
 
 def source_line(number: int, slot: Slot, shape: Shape) -> str:
     kernel, job = KERNELS[slot.family]
     tile = f"TileShape<{slot.capacity}, {shape.lanes}, {shape.groups}>"
     if shape.panel_width:
-        tile = f"PanelShape<{slot.capacity}, {shape.groups}, {shape.panel_width}, {int(shape.in_workspace)}>"
-    size = slot.capacity if slot.exact else 0
-    arguments = f"{job}<{slot.scalar.name}>, {tile}, {size}, {shape.min_blocks}"
+        tile = f"PanelShape<{slot.capacity}, {shape.groups}, {shape.panel_width}, {shape.slab or slot.capacity}>"
+    arguments = f"{job}<{slot.scalar.name}>, {tile}, 0, {shape.min_blocks}"
     return f"  time_kernel<{kernel}<{arguments}>>({number}, {slot.capacity});"
 
 
@@ -175,7 +188,7 @@ def time_candidates(candidates: list[tuple[Slot, Shape]], directory: Path) -> di
         list(pool.map(lambda file: run("-c", file), files))
     run(*(f"{file.stem}.o" for file in files), "-lcublas", "-o", "tune")
     output = subprocess.run([directory / "tune"], check=True, stdout=subprocess.PIPE, text=True).stdout
-    return {int(number): float(time) for number, time in map(str.split, output.splitlines())}
+    return {int(number): sum(map(float, times)) for number, *times in map(str.split, output.splitlines())}
 
 
 def write_rows(text: str, scalar: Scalar, family: str, rows: dict[Slot, Shape]) -> str:

@@ -16,26 +16,6 @@
 namespace myriad {
 namespace detail {
 
-template <class S>
-bool is_packed(const Batch<S>& matrices, Extents extents, Layout layout) {
-  const bool vectors = extents.rows == 1 || extents.cols == 1;
-  const Index line = matrices.row_major ? extents.cols : extents.rows;
-  return matrices.pointers == nullptr && (vectors || matrices.row_major == (layout == Layout::row_major)) &&
-         matrices.ld == line && (extents.batch == 1 || matrices.stride == extents.rows * extents.cols);
-}
-
-template <class S>
-void copy_matrices(const Context& context, Extents extents, Batch<const S> from, Batch<S> to) {
-  if (extents.empty()) return;
-  const Layout layout = to.row_major ? Layout::row_major : Layout::column_major;
-  if (is_packed(from, extents, layout) && is_packed(to, extents, layout)) {
-    copy_bytes(context, to.base, from.base, static_cast<std::size_t>(extents.elements()) * sizeof(S));
-  } else {
-    run_native(context,
-               CopyJob<S>{extents.batch, static_cast<int>(extents.rows), static_cast<int>(extents.cols), from, to});
-  }
-}
-
 /// Copies between `matrices` and packed host values, towards whichever side is not const, and waits.
 template <class Matrices, class Value>
 void transfer(const Context& context, const char* call, Extents extents, Batch<Matrices> matrices, Value* values,

@@ -91,6 +91,12 @@ MYRIAD_INLINE bool is_zero(S x) {
   return magnitude(x) == 0;
 }
 
+/// False too for a complex number whose parts overflow when added.
+template <class S>
+MYRIAD_INLINE bool is_finite(S x) {
+  return magnitude(x) < magnitude(static_cast<Real<S>>(INFINITY));
+}
+
 template <class S>
 MYRIAD_INLINE S from_real(Real<S> x) {
   if constexpr (is_complex<S>) {

@@ -12,20 +12,18 @@
 
 namespace myriad::detail {
 
-template <class S>
-inline constexpr int panel_width = is_complex<S> ? 8 : 16;
+/// One thread factors a panel without vector instructions, so its panels are narrow.
+template <class S, class Team>
+inline constexpr int panel_width = Team::size == 1 ? 4
+                                   : is_complex<S> ? 8
+                                                   : 16;
 
 /// A loop of at most a panel's width, unrolled so that it can index registers.
-template <class S, class Body>
+template <class S, class Team, class Body>
 MYRIAD_INLINE void for_each_in_panel(int count, Body body) {
-#ifdef __CUDA_ARCH__
-  MYRIAD_UNROLL
-  for (int i = 0; i < panel_width<S>; ++i) {
+  unrolled<panel_width<S, Team>>([&](int i) {
     if (i < count) body(i);
-  }
-#else
-  for (int i = 0; i < count; ++i) body(i);
-#endif
+  });
 }
 
 struct PivotCandidate {
@@ -46,7 +44,10 @@ struct PivotSearch {
 template <class Team, class S>
 MYRIAD_INLINE int find_pivot(const Team& team, PivotSearch<Team::groups>& search, int n, Matrix<S> a, int k) {
   PivotCandidate best{0, k};
-  for (int i = k + team.rank(); i < n; i += Team::size) best = best.or_better({magnitude(a(i, k)), i});
+  for (int i = k + team.rank(); i < n; i += Team::size) {
+    const std::uint64_t size = magnitude(a(i, k));
+    best = {larger(size, best.magnitude), size > best.magnitude ? i : best.row};
+  }
   MYRIAD_UNROLL
   for (int mask = 1; mask < Team::lanes; mask *= 2) best = best.or_better(team.exchange(best, mask));
   if (team.lane() == 0) search.best[team.group()] = best;
@@ -81,11 +82,11 @@ MYRIAD_INLINE void factor_panel(const Team& team, PivotSearch<Team::groups>& sea
     const Divisor<S> pivot(a(k, k));
     for (int i = k + 1 + team.rank(); i < n; i += Team::size) {
       // All loads come before the first store, so that they overlap.
-      S row[panel_width<S>];
+      S row[panel_width<S, Team>]{};
       const S multiplier = pivot.divide(a(i, k));
-      for_each_in_panel<S>(last - k - 1,
-                           [&](int j) { row[j] = subtract_product(a(i, k + 1 + j), multiplier, a(k, k + 1 + j)); });
-      for_each_in_panel<S>(last - k - 1, [&](int j) { a(i, k + 1 + j) = row[j]; });
+      for_each_in_panel<S, Team>(
+          last - k - 1, [&](int j) { row[j] = subtract_product(a(i, k + 1 + j), multiplier, a(k, k + 1 + j)); });
+      for_each_in_panel<S, Team>(last - k - 1, [&](int j) { a(i, k + 1 + j) = row[j]; });
       a(i, k) = multiplier;
     }
     team.sync();
@@ -97,14 +98,20 @@ MYRIAD_INLINE void factor_panel(const Team& team, PivotSearch<Team::groups>& sea
 template <class Team, class S>
 MYRIAD_INLINE void substitute_panel(const Team& team, int rows, int width, Factor<S> t, bool unit_diagonal, Matrix<S> b,
                                     int cols) {
+#ifndef __CUDA_ARCH__
+  if constexpr (Team::size == 1) {
+    if (Team::Hardware::substitute_in_vectors(rows, width, t, unit_diagonal, b, cols)) return;
+  }
+#endif
   for (Index j = team.rank(); j < cols; j += Team::size) {
     // The unknowns move up one place at every step, so that the loop need not be unrolled.
-    S x[panel_width<S> + 1]{};
-    for_each_in_panel<S>(width, [&](int i) { x[i] = b(i, j); });
+    S x[panel_width<S, Team> + 1]{};
+    for_each_in_panel<S, Team>(width, [&](int i) { x[i] = b(i, j); });
     MYRIAD_UNROLL_BY(1)
     for (int k = 0; k < width; ++k) {
       const S known = unit_diagonal ? x[0] : Divisor<S>(t(k, k)).divide(x[0]);
-      for_each_in_panel<S>(width - k - 1, [&](int i) { x[i] = subtract_product(x[i + 1], t(k + 1 + i, k), known); });
+      for_each_in_panel<S, Team>(width - k - 1,
+                                 [&](int i) { x[i] = subtract_product(x[i + 1], t(k + 1 + i, k), known); });
       b(k, j) = known;
     }
   }
@@ -116,8 +123,8 @@ MYRIAD_INLINE void substitute_panel(const Team& team, int rows, int width, Facto
 template <class Team, class S>
 MYRIAD_INLINE void factor_in_memory(const Team& team, PivotSearch<Team::groups>& search, int n, Matrix<S> a,
                                     int* pivots) {
-  for (int first = 0; first < n; first += panel_width<S>) {
-    const int last = smaller(n, first + panel_width<S>);
+  for (int first = 0; first < n; first += panel_width<S, Team>) {
+    const int last = smaller(n, first + panel_width<S, Team>);
     factor_panel(team, search, n, a, pivots, first, last);
     swap_rows(team, a, first, pivots, first, last);
     if (last == n) break;
@@ -138,9 +145,9 @@ MYRIAD_INLINE void substitute_in_memory(const Team& team, int n, Op op, Matrix<c
   for (int pass = 0; pass < 2; ++pass) {
     // The unit triangle comes first in LU, and last in its transpose.
     const bool unit_diagonal = transposed == (pass == 1);
-    for (int k = 0; k < n; k += panel_width<S>) {
-      substitute_panel(team, n - k, smaller(panel_width<S>, n - k), triangle.from(k, k), unit_diagonal, b.from(k, 0),
-                       cols);
+    for (int k = 0; k < n; k += panel_width<S, Team>) {
+      substitute_panel(team, n - k, smaller(panel_width<S, Team>, n - k), triangle.from(k, k), unit_diagonal,
+                       b.from(k, 0), cols);
     }
     // Back substitution is forward substitution with everything in reverse order.
     triangle.matrix = triangle.matrix.reversed(n);

@@ -40,7 +40,22 @@ std::size_t scratch_bytes(const GemmJob<S>&) {
   return 0;
 }
 
-template <class Team>
+/// A library that `InMemory` offers its two large steps to first. This one declines.
+struct NoLibrary {
+  /// Whether it has left the factors of `a` in `lu`.
+  template <class S>
+  MYRIAD_INLINE static bool factor(int, Matrix<const S>, Matrix<S>, int*) {
+    return false;
+  }
+  template <class S>
+  MYRIAD_INLINE static bool substitute(int, Op, Matrix<const S>, const int*, Matrix<S>, int) {
+    return false;
+  }
+  /// A library that may give up half way must not work in place.
+  static constexpr bool may_spoil = false;
+};
+
+template <class Team, class Library = NoLibrary>
 class InMemory {
  public:
   MYRIAD_INLINE InMemory(const Team& team, PivotSearch<Team::groups>& search, std::byte* scratch)
@@ -48,8 +63,9 @@ class InMemory {
 
   template <class S>
   MYRIAD_INLINE void operator()(const FactorJob<S>& job, Index index) const {
-    const Matrix<S> lu = job.factors ? job.factors[index] : scratch_matrix(job);
+    const Matrix<S> lu = job.factors && !Library::may_spoil ? job.factors[index] : scratch_matrix(job);
     factor(job, index, lu, job.factors ? job.pivots + index * job.n : scratch_pivots(job));
+    if (Library::may_spoil && job.factors) copy(lu.as_const(), job.factors[index], job.n, job.n);
   }
 
   template <class S>
@@ -87,6 +103,11 @@ class InMemory {
   template <class S>
   MYRIAD_INLINE void operator()(const DiagonalJob<S>& job, Index index) const {
     const int known = job.known_info != nullptr ? job.known_info[index] : 0;
+    if (job.report.info == nullptr && !job.report.wants_determinant()) {
+      const bool suspect =
+          job.known_info != nullptr ? known > 0 : !job.result_shows_singularity || !is_finite(job.result[index](0, 0));
+      if (!team_.any_in_warp(suspect)) return;
+    }
     const Matrix<const S> lu = job.a[index];
     const int* pivots = job.pivots[index];
     // After a zero pivot a vendor's factors hold anything, and must not turn a determinant of 0 into NaN.
@@ -152,8 +173,10 @@ class InMemory {
 
   template <class S>
   MYRIAD_INLINE int factor(const SquareJob<S>& job, Index index, Matrix<S> a, int* pivots) const {
-    copy(job.a[index], a, job.n, job.n);
-    factor_in_memory(team_, search_, job.n, a, pivots);
+    if (!Library::factor(job.n, job.a[index], a, pivots)) {
+      copy(job.a[index], a, job.n, job.n);
+      factor_in_memory(team_, search_, job.n, a, pivots);
+    }
     return report(job, index, a.as_const(), pivots);
   }
 
@@ -162,7 +185,7 @@ class InMemory {
                            int cols) const {
     if (!solvable) {
       poison(b, n, cols);
-    } else if (n > 0 && cols > 0) {
+    } else if (n > 0 && cols > 0 && !Library::substitute(n, op, lu, pivots, b, cols)) {
       substitute_in_memory(team_, n, op, lu, pivots, b, cols);
     }
   }

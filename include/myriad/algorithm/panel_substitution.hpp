@@ -15,14 +15,15 @@ struct SubstitutionExchange {
   PivotRows<S, Shape> known;
   /// A panel's diagonal block, by step and by the step that solves the row.
   alignas(16) S triangle[Shape::panel_width][Shape::panel_width];
-  Divisor<S> divisor[Shape::panel_width];
+  S reciprocal[Shape::panel_width];
   S diagonal[Shape::capacity];
 };
 
 template <class S, class Shape, class Team>
 class PanelSubstitution {
   static constexpr int width = Shape::panel_width;
-  static constexpr int height = smaller(width, rows_per_update<S, Shape>(Team::groups));
+  static constexpr int height = width;
+  static constexpr int strip = PivotRows<S, Shape>::strip;
   static constexpr int ld = Shape::template ld<S>;
 
  public:
@@ -31,32 +32,46 @@ class PanelSubstitution {
                                   bool transposed)
       : team_(team), exchange_(exchange), n_(n), lu_(lu), transposed_(transposed) {}
 
-  /// Overwrites `cols` columns of x, whose rows of padding are zero. If x is `lower_triangular`, its zeros are skipped.
-  MYRIAD_INLINE void solve(S* x, int cols, bool lower_triangular) const {
-    RowUpdate<S, Shape, typename Team::Hardware, height> update(team_.threads());
-    fetch_triangle(span_of(0));
+  /// Overwrites `cols` columns of x, whose rows of padding are zero. Column j is zero above row `j + diagonal_from`,
+  /// which is a multiple of the width if positive; that work is skipped.
+  MYRIAD_INLINE void solve(S* x, int cols, int diagonal_from) const {
+    bool extraordinary = false;
+    for (int k = team_.lane(); k < n_; k += warp_size)
+      extraordinary |= !Divisor<S>(exchange_.diagonal[k]).is_ordinary();
+    extraordinary = team_.any_in_warp(extraordinary);
+
+    const int first_turn = larger(0, diagonal_from) / width;
+    fetch_triangle(span_of(first_turn));
     MYRIAD_UNROLL_BY(1)
-    for (int turn = 0; turn < 2 * panels_in_sweep(); ++turn) {
+    for (int turn = first_turn; turn < 2 * panels_in_sweep(); ++turn) {
       const Span span = span_of(turn);
-      const int count = lower_triangular && span.forward ? smaller(cols, span.first + width) : cols;
-      const int top = span.first_row + team_.group() * height;
+      const int count = span.forward ? smaller(cols, span.first + width - diagonal_from) : cols;
+      // Warps that outnumber the blocks of rows share out their columns.
+      const int blocks = larger(1, divide_up(span.end_row - span.first_row, height));
+      const int shares = larger(1, Team::groups / blocks);
+      const int share = team_.group() / blocks;
+      const int top = share < shares && share * strip < count ? span.first_row + team_.group() % blocks * height : n_;
+
+      RowUpdate<S, Shape, typename Team::Hardware, height> update(team_.threads());
       const auto load = [&](int first_row) {
-        update.load(first_row, [&](int i, int step) {
-          return load_if(i < span.end_row && span.column(step) < n_, &lu_(i, span.column(step)));
-        });
+        const Matrix<const S> panel{&lu_(first_row, span.column(0)), lu_.row_step,
+                                    span.forward ? lu_.col_step : -lu_.col_step};
+        update.load(first_row, panel,
+                    [&](int i, int step) { return first_row + i < span.end_row && span.column(step) < n_; });
       };
+      load(top);
       team_.threads().finish_copies();
       team_.sync();
-      // With few blocks to a multiprocessor, nothing else would hide the wait for the factors.
-      if (!Shape::in_workspace && top < span.end_row) load(top);
-      substitute(span, x, count);
+      MYRIAD_UNROLL_BY(1)
+      for (int j = team_.rank(); j < count; j += Team::size) {
+        extraordinary&& span.divides ? substitute_carefully(span, j, x + j * ld) : substitute(span, j, x + j * ld);
+      }
       team_.sync();
       if (turn + 1 < 2 * panels_in_sweep()) fetch_triangle(span_of(turn + 1));
       MYRIAD_UNROLL_BY(1)
       for (int first_row = top; first_row < span.end_row; first_row += Team::groups * height) {
-        if (Shape::in_workspace || (Team::groups * height < Shape::capacity - width && first_row > top))
-          load(first_row);
-        update.apply(exchange_.known, 0, count, [&](int j) { return x + j * ld; });
+        if (Team::groups * height < Shape::capacity - width && first_row > top) load(first_row);
+        update.apply(exchange_.known, share * strip, count, [&](int j) { return x + j * ld; }, shares * strip);
       }
     }
     team_.sync();
@@ -83,7 +98,7 @@ class PanelSubstitution {
   MYRIAD_INLINE void fetch_triangle(const Span& span) const {
     if (team_.rank() < width) {
       const int k = span.column(team_.rank());
-      exchange_.divisor[team_.rank()] = Divisor<S>(k < n_ ? exchange_.diagonal[k] : from_real<S>(1));
+      exchange_.reciprocal[team_.rank()] = k < n_ ? reciprocal(exchange_.diagonal[k]) : S{};
     }
     MYRIAD_UNROLL_BY(1)
     for (int e = team_.rank(); e < width * width; e += Team::size) {
@@ -98,29 +113,29 @@ class PanelSubstitution {
     }
   }
 
-  /// Solves for a panel's rows, with a thread to each column.
-  MYRIAD_INLINE void substitute(const Span& span, S* x, int cols) const {
-    MYRIAD_UNROLL_BY(1)
-    for (int place = team_.rank(); place < round_up(cols, strip_width); place += Team::size) {
-      const int j = PivotRows<S, Shape>::column_at(place);
-      if (j >= cols) continue;
-      auto& stored = *reinterpret_cast<Packed<S, width>*>(x + j * ld + span.first);
-      Packed<S, width> entries = stored;
-      reverse_unless(span.forward, entries.at);
-      exchange_.known.substitute(
-          place, entries.at, [&](int i, int k) { return exchange_.triangle[k][i]; },
-          [&](int k, S& entry) {
-            if (span.divides) entry = exchange_.divisor[k].divide(entry);
-            if (span.column(k) >= n_) entry = S{};
-          });
-      reverse_unless(span.forward, entries.at);
-      stored = entries;
-    }
+  /// Solves for a panel's rows of column j.
+  MYRIAD_INLINE void substitute(const Span& span, int j, S* column) const {
+    S entries[width];
+    exchange_.known.substitute(
+        j, entries, [&](int k) { return column[span.column(k)]; },
+        [&](int i, int k) { return exchange_.triangle[k][i]; },
+        [&](int k, S entry) { return select(span.divides, multiply(entry, exchange_.reciprocal[k]), entry); });
+    MYRIAD_UNROLL
+    for (int k = 0; k < width; ++k) column[span.column(k)] = entries[k];
   }
 
-  MYRIAD_INLINE static void reverse_unless(bool kept, S (&values)[width]) {
-    MYRIAD_UNROLL
-    for (int k = 0; k < width / 2; ++k) swap_if(!kept, values[k], values[width - 1 - k]);
+  /// The same for any diagonal, in memory.
+  MYRIAD_INLINE void substitute_carefully(const Span& span, int j, S* column) const {
+    MYRIAD_UNROLL_BY(1)
+    for (int k = 0; k < width; ++k) {
+      S& known = column[span.column(k)];
+      known = span.column(k) < n_ ? Divisor<S>(exchange_.triangle[k][k]).divide(known) : S{};
+      MYRIAD_UNROLL_BY(1)
+      for (int i = k + 1; i < width; ++i) {
+        column[span.column(i)] = subtract_product(column[span.column(i)], exchange_.triangle[k][i], known);
+      }
+      exchange_.known.set(k, j, known);
+    }
   }
 
   const Team& team_;

@@ -6,10 +6,10 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <type_traits>
 
 #include "../core/config.hpp"
+#include "../core/operand.hpp"
 #include "arithmetic.hpp"
 #include "team.hpp"
 
@@ -24,56 +24,58 @@ struct alignas(smaller(sizeof(Value) * Count, std::size_t{16})) Packed {
   Value at[Count];
 };
 
-/// A warp updates this many columns at a time.
-inline constexpr int strip_width = 16;
-
 /// For each step of a panel, the entries that its pivot row has when the step comes.
 template <class S, class Shape>
 struct PivotRows {
   /// Tensor cores take the parts of a complex number as two terms.
   using Term = std::conditional_t<on_tensor_cores<S>, double, S>;
   static constexpr int terms = Shape::panel_width * int{sizeof(S) / sizeof(Term)};
+  /// A warp updates this many columns at a time: as few as are worth a pass of its loop.
+  static constexpr int strip = std::is_same_v<S, Complex<float>> && Shape::panel_width == 8 ? 8 : 16;
 
   /// The padding spreads the terms over the banks.
-  alignas(16) Term at[terms][round_up(Shape::capacity, strip_width) + 4];
+  alignas(16) Term at[terms][round_up(Shape::slab, strip) + 4];
 
-  /// Lanes that access the matrix together have columns four apart, which lie in different banks.
+  /// The order in which lanes take a strip. Those that access the matrix together have columns four apart, which lie
+  /// in different banks.
   MYRIAD_INLINE static int column_at(int place) {
-    return (place & -strip_width) | (place & 1) << 3 | (place & 2) << 1 | (place >> 2 & 3);
+    return strip == 8 ? place : (place & 1) << 3 | (place & 2) << 1 | place >> 2;
   }
 
-  /// Forward substitution on one column, by one thread. Step k calls `settle(k, entries[k])`, and subtracts
-  /// `multiplier(i, k)` times that entry from each later entry i.
-  template <class Multiplier, class Settle>
-  MYRIAD_INLINE void substitute(int place, S (&entries)[Shape::panel_width], Multiplier multiplier, Settle settle) {
+  MYRIAD_INLINE void set(int k, int column, S entry) {
+    const int place =
+        strip == 8 ? column : (column & -strip) | (column & 3) << 2 | (column >> 1 & 2) | (column >> 3 & 1);
+    if constexpr (std::is_same_v<Term, S>) {
+      at[k][place] = entry;
+    } else {
+      at[2 * k][place] = entry.re;
+      at[2 * k + 1][place] = entry.im;
+    }
+  }
+
+  /// Finds one column's by forward substitution, from its `entry(k)` before the panel. Step k subtracts
+  /// `multiplier(i, k)` times `settle(k, entry)` from the entry of step i.
+  template <class Entry, class Multiplier, class Settle>
+  MYRIAD_INLINE void substitute(int column, S (&entries)[Shape::panel_width], Entry entry, Multiplier multiplier,
+                                Settle settle) {
     MYRIAD_UNROLL
-    for (int k = 0; k < Shape::panel_width; ++k) {
-      settle(k, entries[k]);
+    for (int i = 0; i < Shape::panel_width; ++i) {
+      S sum = entry(i);
       MYRIAD_UNROLL
-      for (int i = k + 1; i < Shape::panel_width; ++i) {
-        entries[i] = subtract_product(entries[i], multiplier(i, k), entries[k]);
-      }
+      for (int k = 0; k < i; ++k) sum = subtract_product(sum, multiplier(i, k), entries[k]);
+      entries[i] = settle(i, sum);
     }
     MYRIAD_UNROLL
-    for (int k = 0; k < Shape::panel_width; ++k) {
-      if constexpr (std::is_same_v<Term, S>) {
-        at[k][place] = entries[k];
-      } else {
-        at[2 * k][place] = entries[k].re;
-        at[2 * k + 1][place] = entries[k].im;
-      }
-    }
+    for (int k = 0; k < Shape::panel_width; ++k) set(k, column, entries[k]);
+  }
+
+  /// The same for an elimination, whose last panel may have fewer `steps`.
+  template <class Entry, class Multiplier>
+  MYRIAD_INLINE void substitute(int column, int steps, Entry entry, Multiplier multiplier) {
+    S entries[Shape::panel_width];
+    substitute(column, entries, entry, multiplier, [&](int k, S value) { return select(k < steps, value, S{}); });
   }
 };
-
-/// How many rows a `RowUpdate` should take if `warps` share a matrix: 32 if that divides the work evenly, and their
-/// multipliers need no more registers than a row of a wide panel.
-template <class S, class Shape>
-constexpr int rows_per_update(int warps) {
-  constexpr bool crowded = on_tensor_cores<S> && is_complex<S> && Shape::panel_width > 8;
-  if (Shape::capacity % 16 != 0) return 8;
-  return Shape::capacity % (32 * warps) == 0 && !crowded ? 32 : 16;
-}
 
 /// One warp's update of `Rows` rows, whose multipliers stay in its registers while the columns pass by.
 /// Columns are 16-byte aligned.
@@ -85,32 +87,55 @@ class RowUpdate {
  public:
   MYRIAD_INLINE explicit RowUpdate(Threads threads) : warp_(threads) {}
 
-  /// Step k subtracts `multiplier(row, k)` times its pivot row from a row.
-  template <class Multiplier>
-  MYRIAD_INLINE void load(int first_row, Multiplier multiplier) {
+  /// Step k subtracts `multipliers(i, k)` times its pivot row from row `first_row + i`, if it `changes(i, k)` it.
+  /// Nothing waits for the multipliers before `apply`.
+  template <class Changes>
+  MYRIAD_INLINE void load(int first_row, Matrix<const S> multipliers, Changes changes) {
+    constexpr int parts = Above::terms / Shape::panel_width;
+    const int own_row = on_tensor_cores<S> ? warp_.group() / parts : warp_.lane() * run_length;
+    const int own_step = on_tensor_cores<S> ? warp_.lane() / parts : 0;
+    const Term* const part =
+        reinterpret_cast<const Term*>(&multipliers(own_row, own_step)) + (warp_.lane() ^ warp_.group()) % parts;
+    const Matrix<const Term> own{part, parts * multipliers.row_step, parts * multipliers.col_step};
+    const auto term = [&](int i, int k) { return load_if(changes(own_row + i, own_step + k), &own(i, k)); };
     first_row_ = first_row;
-    MYRIAD_UNROLL
-    for (int product = 0; product < products; ++product) {
-      MYRIAD_UNROLL
-      for (int i = 0; i < runs; ++i)
-        load_run(product, first_row + i * lanes * run_length, multiplier_[product][i], multiplier);
-    }
+    for_each_multiplier([&](int product, int first, Multipliers& to) {
+      if constexpr (on_tensor_cores<S>) {
+        to = term(first, depth / parts * product);
+      } else {
+        MYRIAD_UNROLL
+        for (int e = 0; e < run_length; ++e) to.at[e] = term(first + e, product);
+      }
+    });
   }
 
-  /// Updates the columns from `begin`, a multiple of `strip_width`, up to `end`. `column(j)` is the address of one.
+  /// Once for each `load`: updates the strips of columns from `begin`, `step` apart, as far as `end`. `column(j)` is
+  /// the address of one.
   template <class Column>
-  MYRIAD_INLINE void apply(const Above& above, int begin, int end, Column column) const {
+  MYRIAD_INLINE void apply(const Above& above, int begin, int end, Column column, int step = Above::strip) {
+    if constexpr (on_tensor_cores<S>) {
+      // They add, and take a complex multiplier as the real matrix [re -im; im re].
+      const double sign = !is_complex<S> || warp_.lane() % 2 <= warp_.group() % 2 ? -1 : 1;
+      for_each_multiplier([&](int, int, double& value) { value = multiply(value, sign); });
+    }
+    const auto own_column = [&](int strip, int j) { return strip + Above::column_at(warp_.group() * cols + j); };
+    // Addresses are worked out a strip ahead, while the products run.
+    Run* first[cols];
+    const auto aim = [&](int strip) {
+      MYRIAD_UNROLL
+      for (int j = 0; j < cols; ++j)
+        first[j] = reinterpret_cast<Run*>(column(own_column(strip, j)) + first_row_) + warp_.lane();
+    };
     Run values[runs][cols]{};
+    aim(begin);
     MYRIAD_UNROLL_BY(1)
-    for (int strip = begin; strip < end; strip += strip_width) {
+    for (int strip = begin; strip < end; strip += step, aim(strip)) {
       const auto for_each_run = [&](auto visit) {
         MYRIAD_UNROLL
-        for (int j = 0; j < cols; ++j) {
-          const int own = strip + Above::column_at(warp_.group() * cols + j);
-          Run* const first = reinterpret_cast<Run*>(column(own) + first_row_) + warp_.lane();
+        for (int i = 0; i < runs; ++i) {
           MYRIAD_UNROLL
-          for (int i = 0; i < runs; ++i) {
-            if (own < end) visit(values[i][j], first[i * lanes]);
+          for (int j = 0; j < cols; ++j) {
+            if (own_column(strip, j) < end) visit(values[i][j], first[j][i * lanes]);
           }
         }
       };
@@ -118,7 +143,7 @@ class RowUpdate {
       MYRIAD_UNROLL
       for (int product = 0; product < products; ++product) {
         const Term* const terms = above.at[on_tensor_cores<S> ? product * depth + warp_.lane() : product];
-        add(product, reinterpret_cast<const Packed<Term, cols>*>(terms + strip)[warp_.group()], values);
+        subtract(product, reinterpret_cast<const Packed<Term, cols>*>(terms + strip)[warp_.group()], values);
       }
       for_each_run([](const Run& held, Run& stored) { stored = held; });
     }
@@ -131,36 +156,30 @@ class RowUpdate {
   /// A group of lanes shares `cols` columns. Tensor cores fix its size; otherwise a lane takes as many rows as it has
   /// registers for.
   static constexpr int lanes =
-      on_tensor_cores<S> ? 4 : larger(4, Rows / smaller(4, 256 / int{Shape::panel_width * sizeof(S)}));
-  static constexpr int cols = strip_width * lanes / warp_size;
+      on_tensor_cores<S> ? 4 : larger(64 / Above::strip, Rows / smaller(4, 256 / int{Shape::panel_width * sizeof(S)}));
+  static constexpr int cols = Above::strip * lanes / warp_size;
   static constexpr int run_length = smaller(Rows / lanes, 16 / int{sizeof(S)});
   static constexpr int runs = Rows / (lanes * run_length);
 
   using Run = Packed<S, run_length>;
   using Multipliers = std::conditional_t<on_tensor_cores<S>, double, Run>;
 
-  /// Tensor cores take the multipliers as a real matrix, in which a complex one is [re -im; im re].
-  template <class Multiplier>
-  MYRIAD_INLINE void load_run(int product, int first, Multipliers& to, Multiplier multiplier) const {
-    if constexpr (!on_tensor_cores<S>) {
+  template <class Visit>
+  MYRIAD_INLINE void for_each_multiplier(Visit visit) {
+    MYRIAD_UNROLL
+    for (int product = 0; product < products; ++product) {
       MYRIAD_UNROLL
-      for (int e = 0; e < run_length; ++e) to.at[e] = multiplier(first + warp_.lane() * run_length + e, product);
-    } else if constexpr (is_complex<S>) {
-      const S value = multiplier(first + warp_.group() / 2, 2 * product + warp_.lane() / 2);
-      const auto part = bit_cast<std::uint64_t>((warp_.lane() ^ warp_.group()) % 2 == 0 ? +value.re : +value.im);
-      to = bit_cast<double>(part ^ (warp_.lane() % 2 > warp_.group() % 2 ? std::uint64_t{1} << 63U : 0));
-    } else {
-      to = multiplier(first + warp_.group(), depth * product + warp_.lane());
+      for (int i = 0; i < runs; ++i) visit(product, i * lanes * run_length, multiplier_[product][i]);
     }
   }
 
   /// Tensor cores form the transposed product, in which each lane's sums are a run.
-  MYRIAD_INLINE void add(int product, Packed<Term, cols> above, Run (&values)[runs][cols]) const {
+  MYRIAD_INLINE void subtract(int product, Packed<Term, cols> above, Run (&values)[runs][cols]) const {
     MYRIAD_UNROLL
     for (int i = 0; i < runs; ++i) {
       const Multipliers& multiplier = multiplier_[product][i];
       if constexpr (on_tensor_cores<S>) {
-        warp_.add_product(sums_of(values[i][0], values[i][1]), above.at[0], above.at[1], -multiplier);
+        warp_.add_product(sums_of(values[i][0], values[i][1]), above.at[0], above.at[1], multiplier);
       } else {
         MYRIAD_UNROLL
         for (int j = 0; j < cols; ++j) {

@@ -22,21 +22,27 @@ struct TileShape {
   /// How many columns an LU finishes before it moves to a narrower copy of its loop.
   static constexpr int narrowing = larger(3, divide_up(cols, 3));
   static constexpr int panel_width = 0;
+  /// How many columns shared memory holds.
+  static constexpr int slab = side;
   static constexpr bool in_workspace = false;
   /// Of that square in memory. The padding spreads rows over the banks.
   template <class S>
   static constexpr int ld = side | 1;
 };
 
-/// Matrices of up to `Capacity` rows and columns that stay in memory, and pass through the registers of `Warps`
-/// warps `Width` columns at a time. That memory is shared memory, or the workspace.
-template <int Capacity, int Warps, int Width, bool InWorkspace>
+/// Matrices of up to `Capacity` rows and columns that pass through the registers of `Warps` warps `Width` columns at a
+/// time. Shared memory holds `Slab` columns; if that is not all, the others wait in the workspace.
+template <int Capacity, int Warps, int Width, int Slab>
 struct PanelShape : TileShape<Capacity, warp_size, Warps> {
   static constexpr int side = Capacity;
   static constexpr int panel_width = Width;
-  static constexpr bool in_workspace = InWorkspace;
+  static constexpr int slab = Slab;
+  static constexpr bool in_workspace = Slab < Capacity;
+  /// Whether a panel has too many rows for the registers of one warp.
+  static constexpr bool is_tall = Capacity > 4 * warp_size;
   template <class S>
-  static constexpr int ld = Capacity + (in_workspace ? 0 : 16 / int{sizeof(S)});
+  static constexpr int ld = Capacity + 16 / int{sizeof(S)};
+  static_assert(Capacity % Width == 0 && Slab % Width == 0);
 
   struct Panel : TileShape<Capacity, warp_size, 1> {
     static constexpr int cols = Width;

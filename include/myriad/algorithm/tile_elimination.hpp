@@ -125,6 +125,8 @@ class TileElimination {
   /// Eliminates column k, which is the first column of group `owner`.
   template <Mode Kind, int Width, bool Guess = false, class Emit>
   MYRIAD_INLINE void step(int k, int owner, Emit emit) {
+    // Where no registers shift, a predicate costs less than a multiplier of zero.
+    constexpr bool skips_retired = Guess && Kind == Mode::rows_below;
     const bool owns = team_.group() == owner;
     S multiplier[rows];
     const ChosenRow chosen = get_pivot_column<Guess>(k, owner, multiplier);
@@ -133,11 +135,12 @@ class TileElimination {
     MYRIAD_UNROLL
     for (int i = 0; i < rows; ++i) {
       const bool eliminated = Kind == Mode::rows_below ? order.is_active(i) : order.row(i) != chosen.row;
-      if (!eliminated) multiplier[i] = S{};
-      if (owns) emit(i, k, Emitted<S>{eliminated ? multiplier[i] : a[i][0], multiplier[i], chosen.row});
+      const S effective = select(eliminated, multiplier[i], S{});
+      if (owns) emit(i, k, Emitted<S>{select(eliminated, multiplier[i], a[i][0]), effective, chosen.row});
+      if (!skips_retired) multiplier[i] = effective;
     }
 
-    subtract_pivot_row<Width, !Guess && Team::size == warp_size>(chosen.row, multiplier);
+    subtract_pivot_row<Width, !Guess && Team::size == warp_size, skips_retired>(chosen.row, multiplier);
     if (Kind == Mode::invert && owns) {
       MYRIAD_UNROLL
       for (int i = 0; i < rows; ++i) a[i][0] = order.row(i) == chosen.row ? from_real<S>(1) : negate(multiplier[i]);
@@ -169,14 +172,14 @@ class TileElimination {
 
   /// Registers cannot be indexed. A warp with one matrix branches to the code for the pivot's slot, unless the row
   /// is short; a warp with several selects.
-  template <int Width, bool Branch, int First = 0, int Count = rows>
+  template <int Width, bool Branch, bool SkipRetired, int First = 0, int Count = rows>
   MYRIAD_INLINE void subtract_pivot_row(int row, const S (&multiplier)[rows]) {
     if constexpr (Branch && Count > 1 && Width > 8) {
       constexpr int half = Count / 2;
       if (row < (First + half) * Shape::lanes) {
-        subtract_pivot_row<Width, Branch, First, half>(row, multiplier);
+        subtract_pivot_row<Width, Branch, SkipRetired, First, half>(row, multiplier);
       } else {
-        subtract_pivot_row<Width, Branch, First + half, Count - half>(row, multiplier);
+        subtract_pivot_row<Width, Branch, SkipRetired, First + half, Count - half>(row, multiplier);
       }
     } else {
       MYRIAD_UNROLL
@@ -186,12 +189,14 @@ class TileElimination {
         for (int i = First + 1; i < First + Count; ++i) own = row >= i * Shape::lanes ? a[i][j] : own;
         const S above = team_.broadcast(own, order.lane_of(row));
         MYRIAD_UNROLL
-        for (int i = 0; i < rows; ++i) a[i][j] = subtract_product(a[i][j], multiplier[i], above);
+        for (int i = 0; i < rows; ++i) {
+          if (!SkipRetired || order.is_active(i)) a[i][j] = subtract_product(a[i][j], multiplier[i], above);
+        }
       }
     }
   }
 
-  const Team& team_;
+  Team team_;
   TileExchange<S, Shape::capacity>& exchange_;
   int end_;
   bool doubt_ = false;

@@ -94,11 +94,12 @@ class RowOrder {
   }
 
   MYRIAD_INLINE static bool has_rival_in_lane(const int (&key)[rows], int best) {
-    unsigned closest = ~0U;
+    // The difference wraps round, except for the best itself.
+    unsigned closest = 0;
     MYRIAD_UNROLL
     for (int i = 0; i < rows; ++i)
-      closest = smaller(closest, static_cast<unsigned>(best) + ~static_cast<unsigned>(key[i]));
-    return closest < row_mask;
+      closest = larger(closest, static_cast<unsigned>(key[i]) - static_cast<unsigned>(best));
+    return closest > ~unsigned{row_mask};
   }
 
   [[nodiscard]] MYRIAD_INLINE int largest_key(const int (&key)[rows], bool owns, int flipped_bits) const {

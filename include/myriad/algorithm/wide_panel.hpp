@@ -16,8 +16,6 @@ struct WidePanelExchange : TileExchange<S, Shape::capacity> {
   alignas(16) S pivot_row[Shape::panel_width];
   alignas(16) int largest[2][Shape::groups];
   int position;
-  /// The multipliers of the chosen rows, by step and by the step that chose the row.
-  alignas(16) S triangle[Shape::panel_width][Shape::panel_width];
 };
 
 /// A block, as `RowOrder` sees it: one very wide warp.
@@ -45,7 +43,7 @@ class WideWarp {
   }
 
  private:
-  const Team& team_;
+  Team team_;
   int (&largest_)[2][Team::groups];
   mutable int turn_ = 0;
 };
@@ -72,7 +70,7 @@ class WidePanel {
   /// As `TileElimination::factor`. Each step calls `emit(column, Emitted)`.
   template <bool AllRows, int Width = width, class Emit>
   MYRIAD_INLINE void factor(int k, int last, Emit emit) {
-    constexpr int next_width = Width - width / 4;
+    constexpr int next_width = Width - width / 2;
     MYRIAD_UNROLL_BY(1)
     for (; last - k > next_width; ++k) step<AllRows, Width>(k, emit);
     if constexpr (next_width > 0) factor<AllRows, next_width>(k, last, emit);
@@ -109,7 +107,7 @@ class WidePanel {
     for (int j = 1; j < Width; ++j) row[j - 1] = subtract_product(row[j], multiplier, exchange_.pivot_row[j]);
   }
 
-  const Team& team_;
+  Team team_;
   WidePanelExchange<S, Shape>& exchange_;
 };
 

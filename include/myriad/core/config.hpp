@@ -53,6 +53,22 @@ MYRIAD_INLINE constexpr T round_up(T count, T step) {
   return divide_up(count, step) * step;
 }
 
+/// A number that a generic lambda knows at compile time. Device code cannot convert a `std::integral_constant`.
+template <int Value>
+struct Constant {
+  static constexpr int value = Value;
+  MYRIAD_INLINE constexpr operator int() const { return Value; }
+};
+
+/// Calls `body` with the constants 0 to `Count - 1`: a loop that every compiler unrolls.
+template <int Count, class Body>
+MYRIAD_INLINE void unrolled([[maybe_unused]] Body body) {
+  if constexpr (Count > 0) {
+    unrolled<Count - 1>(body);
+    body(Constant<Count - 1>{});
+  }
+}
+
 template <class T>
 struct Identity {
   using type = T;

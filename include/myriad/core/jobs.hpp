@@ -97,6 +97,8 @@ struct DiagonalJob : FactoredJob<S> {
   const int* known_info = nullptr;
   Batch<S> result{};
   int result_cols = 0;
+  /// Whether a zero pivot is sure to have left no finite element in the result, which is quicker to read.
+  bool result_shows_singularity = false;
 };
 
 /// c = alpha a b + beta c, with a of m x k and b of k x n. Transposes are already folded into the operands.

@@ -6,6 +6,7 @@
 #include "../core/arguments.hpp"
 #include "../core/jobs.hpp"
 #include "../core/options.hpp"
+#include "../vendor/checked_lapack.hpp"
 #include "../vendor/lu.hpp"
 #include "native.hpp"
 
@@ -118,17 +119,18 @@ class LuCall : public Arguments<T> {
     }
   }
 
-  /// The vendors' LU breaks the contract on singular and tiny matrices, so `automatic` never chooses it.
+  /// cuBLAS's LU breaks the contract on singular and tiny matrices, so `automatic` never chooses it.
   template <class Job, class... Options>
   void run(const Job& job, Options... options) const {
     check_size<promised_size<Options...>>();
-    [[maybe_unused]] const Backend backend = chosen_backend(options...);
+    const Backend backend = chosen_backend(options...);
     if constexpr (names_backend<Options...>) {
       if (backend == Backend::vendor && job.batch > 0 && job.n > 0) {
         vendor::run_lu(this->context(), this->call(), job);
         return;
       }
     }
+    if (backend == Backend::automatic && vendor::try_lapack(this->context(), job)) return;
     run_native<promised_size<Options...>>(this->context(), job);
   }
 

@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "../algorithm/determinant.hpp"
-#include "../algorithm/panel_elimination.hpp"
+#include "../algorithm/slab_elimination.hpp"
 #include "../algorithm/team.hpp"
 #include "../algorithm/tile_elimination.hpp"
 #include "../core/jobs.hpp"
@@ -60,9 +60,8 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
     };
     int info = 0;
     if constexpr (in_panels) {
-      io.load_to_stage(job.a, 1);
-      PanelElimination<S, Shape, Eliminators, inverts>(team, shared.exchange[work.slot], &io.staged(0, 0), n)
-          .run([&](const auto& order) { record(order, [](int step) { return step; }); });
+      eliminate_in_slabs<Shape, inverts>(team, shared.exchange[work.slot], io, job.a[work.index], n,
+                                         [&](const auto& order) { record(order, [](int step) { return step; }); });
       info = first_zero_pivot(team, n, pivot);
     } else {
       TileElimination<S, Shape, Eliminators> tile(team, shared.exchange[work.slot], n);
@@ -85,21 +84,22 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
       }
     }
 
+    write_report(team, job.report, work.index, work.live, n, info, pivot, [&](int k) { return swapped_from[k] != k; });
     if constexpr (inverts && in_panels) {
-      io.store_divided(job.inverse, reinterpret_cast<S*>(shared.exchange[work.slot].above.at),
+      team.sync();
+      io.store_divided(job.inverse, shared.exchange[work.slot].pivot,
                        [&](int k) { return info == 0 ? pivots[k] : not_a_number<S>(); });
     } else if constexpr (inverts) {
       io.store(job.inverse);
     } else if constexpr (is_job<SolveJob, Job>) {
       solve(team, io, work, n);
     } else if (job.factors) {
-      io.store(job.factors);
+      io.store(job.factors, nullptr, true);
       MYRIAD_UNROLL_BY(1)
       for (int k = team.rank(); work.live && k < n; k += Eliminators::size) {
         job.pivots[work.index * n + k] = swapped_from[k] + 1;
       }
     }
-    write_report(team, job.report, work.index, work.live, n, info, pivot, [&](int k) { return swapped_from[k] != k; });
   }
 
  private:
@@ -119,7 +119,7 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
     constexpr int wide = divide_up(few_right_sides, Team::groups);
     constexpr int at_once = Shape::in_workspace ? larger(1, 256 / int{Shape::rows * sizeof(S)}) : 4;
     const ResidentFactors<S, Shape::rows> factors(
-        team, n, [&](int row) { return &io.staged(io.row_of(row), 0); }, Stage<S, Shape>::ld);
+        team, n, [&](int row) { return &io.staged(io.row_of(row), 0); }, Io::ld);
     const auto substitution = tile_substitution<at_once>(team, n, Op::none, factors);
     int source[Shape::rows];
     MYRIAD_UNROLL

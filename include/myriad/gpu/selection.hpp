@@ -32,8 +32,9 @@ auto select_row(const Context& context, const Job& job, Action action) {
     return select_row<Kernel, Table, N, Row + 1>(context, job, action);
   } else {
     constexpr LaunchShape row = Table[Row];
-    using Shape = std::conditional_t<row.panel_width == 0, TileShape<row.capacity, row.lanes, row.groups>,
-                                     PanelShape<row.capacity, row.groups, row.panel_width, row.home == workspace>>;
+    using Shape = std::conditional_t<
+        row.panel_width == 0, TileShape<row.capacity, row.lanes, row.groups>,
+        PanelShape<row.capacity, row.groups, row.panel_width, row.slab != 0 ? row.slab : row.capacity>>;
     using Chosen = Kernel<Job, Shape, N, row.min_blocks>;
     constexpr std::size_t shared_bytes = sizeof(typename Chosen::Shared);
     Chosen kernel{};

@@ -101,7 +101,7 @@ template <class Job, class Shape, int MinBlocks>
 struct ColumnTileKernel : TileKernel<Shape, MinBlocks> {
   using S = typename Job::Scalar;
   static constexpr bool inverts = is_job<GetriJob, Job>;
-  static constexpr int tile_width = Shape::panel_width > 0 ? Shape::capacity : Shape::cols* Shape::groups;
+  static constexpr int tile_width = Shape::panel_width > 0 ? Shape::slab : Shape::cols* Shape::groups;
 
   Job job;
 
@@ -143,7 +143,7 @@ struct TileSubstitutionKernel : ColumnTileKernel<Job, Shape, MinBlocks> {
     const Index matrix = matrix_of(work.index, this->tiles());
 
     const TileIo<S, Shape, Solvers> io(team, stage, work, n, nullptr);
-    io.load_to_stage(job.a, this->tiles());
+    io.hold(job.a[matrix], n);
     int source[Shape::rows];
     const bool valid = !inverts || team.in_first_warp() ? trace_swaps(team, n, job.pivots[matrix], source)
                                                         : are_valid_pivots(team, n, job.pivots[matrix]);
@@ -182,6 +182,8 @@ struct PanelSubstitutionKernel : ColumnTileKernel<Job, Shape, MinBlocks> {
     Stage<S, Shape> stage;
   };
 
+  /// An inverse may overwrite its factors, so it waits in the workspace until it is whole.
+  static constexpr bool takes_workspace = inverts && Shape::in_workspace;
   [[nodiscard]] static std::size_t workspace_each() { return Stage<S, Shape>::workspace_bytes; }
 
   template <class Threads>
@@ -196,47 +198,54 @@ struct PanelSubstitutionKernel : ColumnTileKernel<Job, Shape, MinBlocks> {
     const Matrix<const S> lu = op == Op::none ? job.a[matrix] : job.a[matrix].transposed();
 
     for (int k = team.rank(); k < n; k += Solvers::size) shared.exchange.diagonal[k] = lu(k, k);
-    const bool valid = are_valid_pivots(team, n, job.pivots[matrix]);
     int source[Shape::rows];
-    const auto solve = [&](int cols, auto right_side) {
+    const bool valid = !inverts || team.in_first_warp() ? trace_swaps(team, n, job.pivots[matrix], source)
+                                                        : are_valid_pivots(team, n, job.pivots[matrix]);
+    const auto solve = [&](int cols, int diagonal_from, auto right_side) {
       const int padded = smaller(Shape::capacity, round_up(n, warp_size));
       MYRIAD_UNROLL_BY(1)
       for (int j = team.group(); j < cols; j += Solvers::groups) {
         S values[Shape::rows]{};
         io.for_each_row(n, [&](int i) { values[i] = right_side(i, j); });
-        io.for_each_row(padded, [&](int i) { io.staged(io.row(i), j) = values[i]; });
+        io.for_each_row(padded, [&](int i) { io.held(io.row(i), j) = values[i]; });
       }
       team.sync();
       PanelSubstitution<S, Shape, Solvers>(team, shared.exchange, n, lu, op != Op::none)
-          .solve(&io.staged(0, 0), cols, inverts);
+          .solve(&io.held(0, 0), cols, diagonal_from);
+    };
+    const auto find_info = [&] {
       return first_zero_pivot(team, n, [&](int k) { return shared.exchange.diagonal[k]; });
     };
 
     if constexpr (inverts) {
-      if (team.group() == 0) {
-        trace_swaps(team, n, job.pivots[matrix], source);
-        Base::record_swaps(io, n, source);
+      if (team.group() == 0) Base::record_swaps(io, n, source);
+      MYRIAD_UNROLL_BY(1)
+      for (int first = 0; first < n; first += Shape::slab) {
+        const int cols = smaller(Shape::slab, n - first);
+        solve(cols, first, [&](int i, int j) { return from_real<S>(io.row(i) == first + j ? 1 : 0); });
+        io.put_away(first, cols);
+        if (!Shape::in_workspace) break;
       }
-      const int info = solve(n, [&](int i, int j) { return from_real<S>(io.row(i) == j ? 1 : 0); });
+      const int info = find_info();
       if (team.rank() == 0) job.report.info[matrix] = info;
       for (int j = team.group(); (info != 0 || !valid) && j < n; j += Solvers::groups) {
         io.for_each_row(n, [&](int i) { io.staged(io.row(i), j) = not_a_number<S>(); });
       }
       io.store(job.inverse);
     } else {
-      trace_swaps(team, n, job.pivots[matrix], source);
       const Index first = (work.index - matrix * this->tiles()) * Base::tile_width;
       const auto cols = static_cast<int>(smaller<Index>(Base::tile_width, job.nrhs - first));
       const Matrix<const S> b = job.b[matrix].from(0, first);
       const Matrix<S> x = job.x[matrix].from(0, first);
       // The adjoint system is the conjugate of a transposed one.
-      const int info = solve(cols, [&](int i, int j) {
+      solve(cols, -cols, [&](int i, int j) {
         return conjugate_if(op == Op::adjoint, b(op == Op::none ? source[i] : io.row(i), j));
       });
+      const int info = find_info();
       MYRIAD_UNROLL_BY(1)
       for (int j = team.group(); j < cols; j += Solvers::groups) {
         S values[Shape::rows]{};
-        io.for_each_row(n, [&](int i) { values[i] = conjugate_if(op == Op::adjoint, io.staged(io.row(i), j)); });
+        io.for_each_row(n, [&](int i) { values[i] = conjugate_if(op == Op::adjoint, io.held(io.row(i), j)); });
         io.for_each_row(
             n, [&](int i) { x(op == Op::none ? io.row(i) : source[i], j) = solution(info == 0 && valid, values[i]); });
       }

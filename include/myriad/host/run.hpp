@@ -13,12 +13,9 @@
 #include "../core/context.hpp"
 #include "../core/jobs.hpp"
 #include "../core/workspace.hpp"
+#include "one_thread.hpp"
 
 namespace myriad::detail::host {
-
-struct OneThread {
-  [[nodiscard]] MYRIAD_INLINE static int index() { return 0; }
-};
 
 inline Index worker_count(Index batch, std::size_t scratch_each) {
 #ifdef _OPENMP
@@ -43,6 +40,14 @@ void for_each_matrix(const Context& context, Index batch, std::size_t scratch_ea
   }
 }
 
+template <class Library, class Job>
+void run_one(const Job& job, Index index, std::byte* scratch) {
+  using Alone = Team<OneThread, 1, 1>;
+  const Alone team({});
+  PivotSearch<1> search{};
+  InMemory<Alone, Library>(team, search, scratch)(job, index);
+}
+
 template <class Job>
 void run(const Context& context, const Job& job) {
   if constexpr (is_elementwise<Job>) {
@@ -56,10 +61,7 @@ void run(const Context& context, const Job& job) {
     });
   } else {
     for_each_matrix(context, job.batch, scratch_bytes(job), [&job](Index index, std::byte* scratch) {
-      using Alone = Team<OneThread, 1, 1>;
-      const Alone team({});
-      PivotSearch<1> search{};
-      InMemory<Alone>(team, search, scratch)(job, index);
+      with_widest_vectors([&] { run_one<NoLibrary>(job, index, scratch); });
     });
   }
 }
