@@ -54,6 +54,9 @@ class RawVendor {
     return reinterpret_cast<Cuda*>(const_cast<T*>(matrices.slice(index, 1).data()));
   }
 
+  /// Backend::vendor is timed beside the routines that it calls, to show what it adds.
+  [[nodiscard]] bool same_routines() const { return job_.variant == "vendor"; }
+
   [[nodiscard]] int* pivots_at(int index) { return pivots_.data() + myriad::Index{index} * n_; }
 
   /// A loop over cuSOLVER costs milliseconds a matrix, which only a few large ones can repay.
@@ -97,7 +100,8 @@ class RawVendor {
                    n_, count_));
       }
     };
-    return std::min({loop, measure(restore, batched).microseconds, measure(restore, triangles).microseconds});
+    return std::min({loop, measure(restore, batched).microseconds,
+                     same_routines() ? unavailable : measure(restore, triangles).microseconds});
   }
 
   double getri() {
@@ -105,11 +109,12 @@ class RawVendor {
       check(Routines::getri_batched(blas_, n_, lu_.pointers(), n_, pivots_.data(), x_.pointers(), n_, info_.data(),
                                     count_));
     };
-    return std::min(measure([] {}, batched).microseconds, substitute([&] { x_.set_identity(); }));
+    return std::min(measure([] {}, batched).microseconds,
+                    same_routines() ? unavailable : substitute([&] { x_.set_identity(); }));
   }
 
   double matinv() {
-    if (n_ > 32) return unavailable;
+    if (n_ > 32 || same_routines()) return unavailable;
     const auto call = for_type(cublasSmatinvBatched, cublasDmatinvBatched, cublasCmatinvBatched, cublasZmatinvBatched);
     return measure([] {}, [&] { check(call(blas_, n_, a_.pointers(), n_, x_.pointers(), n_, info_.data(), count_)); })
         .microseconds;

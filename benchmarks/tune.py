@@ -128,7 +128,9 @@ def slab_candidates(slot: Slot) -> list[Shape]:
     n, words = slot.capacity, slot.scalar.words
     warps = math.ceil(n / WARP) * (2 if slot.family == "staged" and n <= 256 else 1)
     shapes = []
-    for width, blocks in itertools.product([8, 16] if slot.family == "staged" or n > 128 else [8], [1, 2, 3, 4]):
+    for width, blocks in itertools.product(
+        [8, 16] if slot.family == "staged" else [4, 8] if words == 4 else [8], [1, 2, 3, 4]
+    ):
         columns = (SHARED_BYTES // blocks - 4096) // ((n + width + 4) * 4 * words) - 1
         slab = 16 * math.ceil(n / 16 / math.ceil(n / max(16, columns // 16 * 16)))
         registers = width * words * (4 if n <= 128 and slot.family != "staged" else 2) + 48

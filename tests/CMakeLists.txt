@@ -9,7 +9,7 @@ endif()
 
 # The suite is compiled once and linked twice: with the GPU's kernels, and with the same kernels on emulated lanes.
 set(suite accuracy_test.cpp batch_size_test.cpp context_test.cpp every_kernel_test.cpp misuse_test.cpp
-          owner_test.cpp special_values_test.cpp storage_test.cpp)
+          owner_test.cpp routes_test.cpp special_values_test.cpp storage_test.cpp)
 
 add_library(myriad_test_support STATIC support/main.cpp support/reference.cpp)
 target_include_directories(myriad_test_support PUBLIC .)
@@ -63,7 +63,7 @@ if(LAPACK_FOUND)
 endif()
 add_path(emulated-forward myriad_emulated_tests emulated-forward emulated "")
 # The other order is there to expose a missing barrier, and the remaining tests reach every one.
-add_path(emulated-backward myriad_emulated_tests emulated-backward emulated "~[accuracy]~[sizes]")
+add_path(emulated-backward myriad_emulated_tests emulated-backward emulated "~[accuracy]~[sizes]~[routes]")
 add_run(emulated-small-card myriad_emulated_tests emulated-small emulated "[context],[storage]")
 foreach(path gpu-automatic gpu-native gpu-vendor)
   add_path(${path} myriad_tests ${path} gpu "~[large]")

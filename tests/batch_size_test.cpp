@@ -44,7 +44,9 @@ TEST_EACH_TYPE("a matrix gives the same bits at any position, in any batch, besi
                       Dense(1, 1, Value(inverted.det.to_host().back()))};
     };
     const Matrices alone = results({a});
-    for (const std::size_t before : {2U, n <= 16 ? 66U : 4U}) {
+    // Up to n = 32, a batch that fills the card takes other kernels.
+    const std::size_t many = n > 32 ? 4 : is_real_gpu() ? 2000 : n <= 16 ? 66 : 8;
+    for (const std::size_t before : {std::size_t{2}, many}) {
       CAPTURE(n, before);
       Matrices matrices(before, Dense(n, n, 1));
       matrices[1] = Dense(n, n, NAN);
@@ -55,8 +57,7 @@ TEST_EACH_TYPE("a matrix gives the same bits at any position, in any batch, besi
 }
 
 TEST_CASE("a million copies of a matrix give the same bits in every run", "[sizes]") {
-  const bool real_gpu = context().is_gpu() && !is_emulated();
-  BatchedMatrix<float> a(context(), real_gpu ? 1000000 : 1000, 6, 6);
+  BatchedMatrix<float> a(context(), is_real_gpu() ? 1000000 : 1000, 6, 6);
   myriad::copy(context(), upload<float>({staircase(6, 0)}), a);
   const std::vector<float> first = myriad::inverse(a, backend()).inverse.to_host();
   CHECK(std::equal(first.begin() + 36, first.end(), first.begin()));

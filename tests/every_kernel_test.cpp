@@ -35,8 +35,13 @@ void check_family(const myriad::Context& on, int n, Engine& engine) {
 TEST_EACH_TYPE("the first size of every kernel", "[kernels][barriers]") {
   Engine engine(4);
   const std::set<int> sizes = threshold_sizes<TestType>(false);
+  // Any batch fills a card with no multiprocessors.
+  const myriad::Context full = new_context();
+  full.state().multiprocessors = 0;
   for (const int n : sizes) {
-    if (n == 1 || sizes.count(n - 1) != 0) check_family<TestType>(context(), n, engine);
+    if (n > 1 && sizes.count(n - 1) == 0) continue;
+    check_family<TestType>(context(), n, engine);
+    if (n > 6 && n <= 32) check_family<TestType>(full, n, engine);
   }
 }
 

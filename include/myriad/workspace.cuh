@@ -7,6 +7,7 @@
 #include "core/options.hpp"
 #include "core/view.hpp"
 #include "detail/native.hpp"
+#include "vendor/checked_lapack.hpp"
 #include "vendor/gemm.hpp"
 #include "vendor/lu.hpp"
 
@@ -22,11 +23,14 @@ template <class T>
   detail::check_extents(call, {batch, n, n}, 4 * sizeof(T));
   detail::check_extents(call, {batch, n, nrhs}, 4 * sizeof(T));
   if (batch == 0 || n == 0) return 0;
-  const auto side = static_cast<int>(n);
-  if (backend == Backend::vendor) {
-    return detail::vendor::lu_workspace_bytes<S>(context, call, batch, side, static_cast<int>(nrhs));
+  const auto request = detail::vendor::all_staged<S>(batch, static_cast<int>(n), static_cast<int>(nrhs));
+  const auto bound = [](const auto& pipeline) { return pipeline.workspace_bound(); };
+  if (backend == Backend::vendor) return detail::vendor::with_pipeline(context, call, request, bound);
+  if (context.is_gpu()) return detail::gpu::lu_workspace_bytes<S>(context, batch, request.n, static_cast<int>(nrhs));
+  // A broadcast matrix is a batch of one, which may go to LAPACK when the whole batch would not.
+  if (detail::vendor::suits_lapack(context, 1, request.n)) {
+    return bound(detail::vendor::Pipeline<S, detail::vendor::CheckedLapack<S>>(context, request));
   }
-  if (context.is_gpu()) return detail::gpu::lu_workspace_bytes<S>(context, batch, side, static_cast<int>(nrhs));
   const std::size_t each = detail::factor_scratch_bytes<S>(n);
   return static_cast<std::size_t>(detail::host::worker_count(batch, each)) * each;
 }

@@ -68,7 +68,7 @@ class Threads {
   static bool has_tensor_cores();
   void add_product(myriad::detail::ProductSums sums, double top, double bottom, double second) const;
 
-  template <class Value>
+  template <bool WholeLine = false, class Value>
   static void start_copy(Value* to, const Value* from) {
     *to = *from;
   }

@@ -32,7 +32,7 @@ inline constexpr int largest_quick_size = 257;
 template <class T>
 std::set<int> threshold_sizes(bool slow_ones_too = true) {
   using Tuning = myriad::detail::gpu::Tuning<myriad::detail::Scalar<T>>;
-  const bool all = slow_ones_too && context().is_gpu() && !is_emulated() && !is_vendor();
+  const bool all = slow_ones_too && is_real_gpu() && !is_vendor();
   std::set<int> sizes{1, 145};
   const auto add = [&](const auto& table) {
     for (const auto& row : table) {

@@ -22,6 +22,8 @@ myriad::Context new_context(myriad::Allocator allocator = {});
 
 bool is_emulated();
 
+inline bool is_real_gpu() { return context().is_gpu() && !is_emulated(); }
+
 inline bool is_slow() { return is_emulated() || path_has("sanitized"); }
 
 inline bool is_vendor() { return backend() == myriad::Backend::vendor; }

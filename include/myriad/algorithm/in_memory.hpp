@@ -40,22 +40,7 @@ std::size_t scratch_bytes(const GemmJob<S>&) {
   return 0;
 }
 
-/// A library that `InMemory` offers its two large steps to first. This one declines.
-struct NoLibrary {
-  /// Whether it has left the factors of `a` in `lu`.
-  template <class S>
-  MYRIAD_INLINE static bool factor(int, Matrix<const S>, Matrix<S>, int*) {
-    return false;
-  }
-  template <class S>
-  MYRIAD_INLINE static bool substitute(int, Op, Matrix<const S>, const int*, Matrix<S>, int) {
-    return false;
-  }
-  /// A library that may give up half way must not work in place.
-  static constexpr bool may_spoil = false;
-};
-
-template <class Team, class Library = NoLibrary>
+template <class Team>
 class InMemory {
  public:
   MYRIAD_INLINE InMemory(const Team& team, PivotSearch<Team::groups>& search, std::byte* scratch)
@@ -63,9 +48,8 @@ class InMemory {
 
   template <class S>
   MYRIAD_INLINE void operator()(const FactorJob<S>& job, Index index) const {
-    const Matrix<S> lu = job.factors && !Library::may_spoil ? job.factors[index] : scratch_matrix(job);
+    const Matrix<S> lu = job.factors ? job.factors[index] : scratch_matrix(job);
     factor(job, index, lu, job.factors ? job.pivots + index * job.n : scratch_pivots(job));
-    if (Library::may_spoil && job.factors) copy(lu.as_const(), job.factors[index], job.n, job.n);
   }
 
   template <class S>
@@ -173,10 +157,8 @@ class InMemory {
 
   template <class S>
   MYRIAD_INLINE int factor(const SquareJob<S>& job, Index index, Matrix<S> a, int* pivots) const {
-    if (!Library::factor(job.n, job.a[index], a, pivots)) {
-      copy(job.a[index], a, job.n, job.n);
-      factor_in_memory(team_, search_, job.n, a, pivots);
-    }
+    copy(job.a[index], a, job.n, job.n);
+    factor_in_memory(team_, search_, job.n, a, pivots);
     return report(job, index, a.as_const(), pivots);
   }
 
@@ -185,7 +167,7 @@ class InMemory {
                            int cols) const {
     if (!solvable) {
       poison(b, n, cols);
-    } else if (n > 0 && cols > 0 && !Library::substitute(n, op, lu, pivots, b, cols)) {
+    } else if (n > 0 && cols > 0) {
       substitute_in_memory(team_, n, op, lu, pivots, b, cols);
     }
   }

@@ -109,14 +109,18 @@ class PanelElimination {
     }
   }
 
-  /// The first warp eliminates one panel while the others apply the one before.
+  /// The first warp eliminates one panel while others apply the one before. Their products on tensor cores would hold
+  /// up its arithmetic, so then the warps that share its scheduler rest.
   MYRIAD_INLINE void overlap() {
+    constexpr int schedulers = on_tensor_cores<S> ? 4 : Team::groups;
+    constexpr int followers = Team::groups - divide_up(Team::groups, schedulers);
+    const int warp = team_.group();
     MYRIAD_UNROLL_BY(1)
     for (int first = begin_;; first += width) {
       if (team_.in_first_warp()) {
         if (first < end_) eliminate(first);
-      } else if (first > begin_ && changed_by(first - width) > strip) {
-        update<Team::groups - 1, inverts>(first - width, strip, changed_by(first - width), team_.group() - 1);
+      } else if (warp % schedulers != 0 && first > begin_ && changed_by(first - width) > strip) {
+        update<followers, inverts>(first - width, strip, changed_by(first - width), warp - warp / schedulers - 1);
       }
       team_.sync();
       if (first >= end_) break;

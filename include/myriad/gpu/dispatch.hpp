@@ -134,7 +134,7 @@ class TwoStepSolve {
 
 template <int Lanes, class S>
 void launch_diagonal(const Context& context, const DiagonalJob<S>& job) {
-  launch(context, DiagonalKernel<S, Lanes>{{}, job}, Packing<Lanes>::blocks(job.batch));
+  launch(context, DiagonalKernel<S, Lanes>{{}, job}, DiagonalKernel<S, Lanes>::blocks(job.batch));
 }
 
 template <int N, class Job>
@@ -151,6 +151,7 @@ void run(const Context& context, const Job& job, [[maybe_unused]] LentWorkspace 
   } else if constexpr (is_job<GemmJob, Job>) {
     launch_for_items(context, GeneralKernel<Job>{job});
   } else if constexpr (is_job<DiagonalJob, Job>) {
+    if (job.n <= largest_in<Tuning<typename Job::Scalar>::alone>) return launch_diagonal<1>(context, job);
     job.n <= warp_size ? launch_diagonal<4>(context, job) : launch_diagonal<warp_size>(context, job);
   } else if constexpr (is_job<GetrsJob, Job>) {
     launch_lu<N>(context, join_columns<N>(context, job), lent);

@@ -55,7 +55,7 @@ struct InTurns {
 };
 
 template <class S, int Lanes>
-struct DiagonalKernel : Packing<Lanes> {
+struct DiagonalKernel : Packing<Lanes, 8> {
   static constexpr int min_blocks = 1;
   using Shared = PivotSearch<1>;
 
@@ -64,7 +64,7 @@ struct DiagonalKernel : Packing<Lanes> {
   template <class Threads>
   MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& unused) const {
     using Group = Team<Threads, Lanes, 1>;
-    const Assignment<Lanes> work(threads.index(), block, job.batch);
+    const Assignment<Lanes, 8> work(threads.index(), block, job.batch);
     // Teams past the end write the last matrix's results again, from the same warp.
     if (!work.warp_is_idle) InMemory<Group>(Group(threads), unused, nullptr)(job, work.index);
   }

@@ -77,13 +77,20 @@ struct CudaThreads {
 #endif
   }
 
-  /// From global to shared memory, without passing through registers where the card can.
-  template <class Value>
+  /// From global to shared memory, without passing through registers where the card can. `WholeLine` brings the rest
+  /// of the line into the cache.
+  template <bool WholeLine = false, class Value>
   __device__ __forceinline__ static void start_copy(Value* to, const Value* from) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(to))),
-                 "l"(__cvta_generic_to_global(from)), "n"(sizeof(Value))
-                 : "memory");
+    const auto shared = static_cast<unsigned>(__cvta_generic_to_shared(to));
+    const std::size_t global = __cvta_generic_to_global(from);
+    if constexpr (WholeLine) {
+      asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %2;" ::"r"(shared), "l"(global), "n"(sizeof(Value))
+                   : "memory");
+    } else {
+      asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(shared), "l"(global), "n"(sizeof(Value))
+                   : "memory");
+    }
 #else
     *to = *from;
 #endif

@@ -8,6 +8,7 @@
 #include "../core/context.hpp"
 #include "../core/jobs.hpp"
 #include "../core/options.hpp"
+#include "column_tile_kernels.hpp"
 #include "elimination_kernels.hpp"
 #include "memory_kernels.hpp"
 #include "substitution_kernels.hpp"

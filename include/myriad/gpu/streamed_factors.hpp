@@ -64,7 +64,9 @@ class StreamedFactors {
       S* to = &window_.at[row + col * Window::ld];
       MYRIAD_UNROLL
       for (int done = 0; done < width; ++done, from += from_step, to += to_step) {
-        if (done < count) team_.threads().start_copy(to, from);
+        // The next columns of a transposed matrix share its cache lines.
+        if (done < count && along_row) team_.threads().start_copy(to, from);
+        if (done < count && !along_row) team_.threads().template start_copy<true>(to, from);
       }
     }
   }

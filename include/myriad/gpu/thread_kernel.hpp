@@ -44,6 +44,7 @@ class WarpStage {
   template <int Width, class Element, class ColsOf, class Visit>
   MYRIAD_INLINE void for_each(Matrix<Element> own, int rows, int first_col, ColsOf cols_of, Visit visit) const {
     constexpr int line = Side <= 2 ? 2 : Side <= 4 ? 4 : 8;
+    static_assert(Side <= line);
     constexpr int lanes_each = Width == 1 ? line : smaller(warp_size, line * line);
     const int inner = warp_.lane() % line;
     const bool by_rows = Width > 1 && own.row_step != 1;

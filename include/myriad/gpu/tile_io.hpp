@@ -16,9 +16,9 @@
 namespace myriad::detail::gpu {
 
 /// How teams of a given size are packed into blocks.
-template <int TeamSize>
+template <int TeamSize, int Warps = 2>
 struct Packing {
-  static constexpr int block_size = TeamSize > warp_size ? TeamSize : 2 * warp_size;
+  static constexpr int block_size = TeamSize > warp_size ? TeamSize : Warps* warp_size;
   static constexpr int teams_per_block = block_size / TeamSize;
   static constexpr int teams_per_warp = larger(1, warp_size / TeamSize);
 
@@ -26,7 +26,7 @@ struct Packing {
 };
 
 /// Which item of work a team has. Teams past the end repeat the last item without writing, so that warps stay whole.
-template <int TeamSize>
+template <int TeamSize, int Warps = 2>
 struct Assignment {
   int slot;
   Index index;
@@ -35,7 +35,7 @@ struct Assignment {
 
   MYRIAD_INLINE Assignment(int thread, Index block, Index items) {
     constexpr unsigned per_warp = Packing<TeamSize>::teams_per_warp;
-    constexpr int per_block = Packing<TeamSize>::teams_per_block;
+    constexpr int per_block = Packing<TeamSize, Warps>::teams_per_block;
     slot = per_block == 1 ? 0 : static_cast<int>(static_cast<unsigned>(thread) / TeamSize);
     warp_is_idle = block * per_block + static_cast<unsigned>(slot) / per_warp * per_warp >= items;
     live = block * per_block + slot < items;
@@ -109,10 +109,9 @@ class TileIo {
     const bool by_rows = from.row_step != 1;
     const int to_step = Shape::groups * (by_rows ? 1 : held_ld);
     const Index from_step = Shape::groups * (by_rows ? from.row_step : from.col_step);
-    const int lines = divide_up((by_rows ? n_ : cols) - team_.group(), Shape::groups);
+    const int lines = divide_up(larger(0, (by_rows ? n_ : cols) - team_.group()), Shape::groups);
     MYRIAD_UNROLL_BY(1)
-    for (int inner = team_.lane(); team_.group() < (by_rows ? n_ : cols) && inner < (by_rows ? cols : n_);
-         inner += Shape::lanes) {
+    for (int inner = team_.lane(); lines > 0 && inner < (by_rows ? cols : n_); inner += Shape::lanes) {
       const int first_row = by_rows ? team_.group() : inner;
       const int first_col = by_rows ? inner : team_.group();
       const S* element = &from(first_row, first_col);
@@ -159,6 +158,13 @@ class TileIo {
       team_.sync();
       if (work_.live) store_held<Scaled>(to[work_.index], n_, &col_of(0), row_factors);
     }
+  }
+
+  /// Writes the first `cols` columns in shared memory as they stand, once the whole team has arrived.
+  MYRIAD_INLINE void release(Matrix<S> to, int cols) const {
+    for (int i = team_.rank(); i < Shape::side; i += Team::size) row_of(i) = static_cast<Place>(i);
+    team_.sync();
+    if (work_.live) store_held<false>(to, cols, &row_of(0), nullptr);
   }
 
   /// `store`, with row i divided by `divisor(i)`. `factors` is shared memory for n elements.
@@ -209,7 +215,8 @@ class TileIo {
 
   /// Writes held(row_of(i), cols_held[j]) to element (i, j).
   template <bool Scaled>
-  MYRIAD_INLINE void store_held(Matrix<S> to, int cols, const Place* cols_held, const S* row_factors) const {
+  MYRIAD_INLINE void store_held(Matrix<S> to, int cols, const Place* cols_held,
+                                [[maybe_unused]] const S* row_factors) const {
     const bool by_rows = to.row_step != 1;
     const int length = by_rows ? cols : n_;
     const int lines = by_rows ? n_ : cols;
@@ -217,12 +224,12 @@ class TileIo {
     const Place* const outer_of = by_rows ? &row_of(0) : cols_held;
     const int outer_step = by_rows ? 1 : held_ld;
     const S* from[Shape::rows];
-    S factor[Shape::rows];
+    [[maybe_unused]] S factor[Shape::rows];
     MYRIAD_UNROLL
     for (int i = 0; i < Shape::rows; ++i) {
       const int inner = smaller(row(i), length - 1);
       from[i] = by_rows ? &held(0, cols_held[inner]) : &held(row_of(inner), 0);
-      factor[i] = load_if(Scaled, row_factors + (Scaled ? inner : 0));
+      if constexpr (Scaled) factor[i] = row_factors[inner];
     }
     S* line = to.origin + (team_.lane() + team_.group() * line_step);
     int outer = team_.group();
@@ -238,8 +245,10 @@ class TileIo {
           MYRIAD_UNROLL
           for (int i = 0; i < Shape::rows; ++i) {
             values[j][i] = from[i][offset];
-            if (Scaled && by_rows) factor[i] = row_factors[outer + j * Shape::groups];
-            if constexpr (Scaled) values[j][i] = multiply(values[j][i], factor[i]);
+            if constexpr (Scaled) {
+              if (by_rows) factor[i] = row_factors[outer + j * Shape::groups];
+              values[j][i] = multiply(values[j][i], factor[i]);
+            }
           }
         }
         MYRIAD_UNROLL

@@ -40,12 +40,14 @@ void for_each_matrix(const Context& context, Index batch, std::size_t scratch_ea
   }
 }
 
-template <class Library, class Job>
+template <class Job>
 void run_one(const Job& job, Index index, std::byte* scratch) {
-  using Alone = Team<OneThread, 1, 1>;
-  const Alone team({});
-  PivotSearch<1> search{};
-  InMemory<Alone, Library>(team, search, scratch)(job, index);
+  with_widest_vectors([&] {
+    using Alone = Team<OneThread, 1, 1>;
+    const Alone team({});
+    PivotSearch<1> search{};
+    InMemory<Alone>(team, search, scratch)(job, index);
+  });
 }
 
 template <class Job>
@@ -60,9 +62,8 @@ void run(const Context& context, const Job& job) {
       }
     });
   } else {
-    for_each_matrix(context, job.batch, scratch_bytes(job), [&job](Index index, std::byte* scratch) {
-      with_widest_vectors([&] { run_one<NoLibrary>(job, index, scratch); });
-    });
+    for_each_matrix(context, job.batch, scratch_bytes(job),
+                    [&job](Index index, std::byte* scratch) { run_one(job, index, scratch); });
   }
 }
 
