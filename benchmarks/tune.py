@@ -107,7 +107,7 @@ def panel_candidates(slot: Slot) -> list[Shape]:
     """As many matrices as a multiprocessor's shared memory holds, or fewer with more registers each."""
     n, words = slot.capacity, slot.scalar.words
     shapes = []
-    for warps, width in itertools.product([1, 2, 3, 4, 5, 6, 7, 8, 9], [8, 16] if slot.family == "staged" else [4, 8]):
+    for warps, width in itertools.product([1, 2, 3, 4, 6, 8, 12], [8, 16] if slot.family == "staged" else [4, 8]):
         teams = block_size(warps * WARP) // (warps * WARP)
         by_memory = SHARED_BYTES // (teams * ((n + 4 // words) * n + (n + 20) * (width + 2)) * 4 * words + 1024)
         registers = width * words * (3 if slot.family == "staged" else math.ceil(n / WARP)) + 64
@@ -118,7 +118,7 @@ def panel_candidates(slot: Slot) -> list[Shape]:
             and (width > 4 or words == 4)
             and (warps > 1 or slot.family != "staged")
         )
-        if fits and 4 <= teams * warps * blocks and warps <= n // 16 + 1:
+        if fits and 4 <= teams * warps * blocks and n // 48 <= warps <= n // 10:
             shapes.append(Shape(WARP, warps, blocks, width))
     return shapes
 
@@ -134,7 +134,13 @@ def slab_candidates(slot: Slot) -> list[Shape]:
         columns = (SHARED_BYTES // blocks - 4096) // ((n + width + 4) * 4 * words) - 1
         slab = 16 * math.ceil(n / 16 / math.ceil(n / max(16, columns // 16 * 16)))
         registers = width * words * (4 if n <= 128 and slot.family != "staged" else 2) + 48
-        if 16 <= columns and slab < n and n >= 96 and registers <= REGISTER_FILE // (warps * WARP * blocks):
+        if (
+            16 <= columns
+            and slab < n
+            and n >= 96
+            and n % WARP == 0
+            and registers <= REGISTER_FILE // (warps * WARP * blocks)
+        ):
             shapes.append(Shape(WARP, warps, blocks, width, slab))
     return shapes
 
