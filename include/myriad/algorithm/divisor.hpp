@@ -36,6 +36,9 @@ class Divisor {
   /// Whether dividing is one multiplication.
   [[nodiscard]] MYRIAD_INLINE bool is_ordinary() const { return ordinary_; }
 
+  /// What to multiply by, for a caller that divides by any other pivot in a loop of its own.
+  [[nodiscard]] MYRIAD_INLINE S factor_or_one() const { return select(ordinary_, factor_, from_real<S>(1)); }
+
   [[nodiscard]] MYRIAD_INLINE S divide(S x) const {
     return ordinary_ ? multiply(x, factor_) : divide_carefully(x, factor_);
   }

@@ -36,8 +36,9 @@ class PanelSubstitution {
   /// which is a multiple of the width if positive; that work is skipped.
   MYRIAD_INLINE void solve(S* x, int cols, int diagonal_from) const {
     bool extraordinary = false;
-    for (int k = team_.lane(); k < n_; k += warp_size)
+    for (int k = team_.lane(); k < n_; k += warp_size) {
       extraordinary |= !Divisor<S>(exchange_.diagonal[k]).is_ordinary();
+    }
     extraordinary = team_.any_in_warp(extraordinary);
 
     const int first_turn = larger(0, diagonal_from) / width;
@@ -59,12 +60,16 @@ class PanelSubstitution {
         update.load(first_row, panel,
                     [&](int i, int step) { return first_row + i < span.end_row && span.column(step) < n_; });
       };
-      load(top);
+      load(top);  // these arrive while the triangle is solved
       team_.threads().finish_copies();
       team_.sync();
       MYRIAD_UNROLL_BY(1)
       for (int j = team_.rank(); j < count; j += Team::size) {
-        extraordinary&& span.divides ? substitute_carefully(span, j, x + j * ld) : substitute(span, j, x + j * ld);
+        if (extraordinary && span.divides) {
+          substitute_carefully(span, j, x + j * ld);
+        } else {
+          substitute(span, j, x + j * ld);
+        }
       }
       team_.sync();
       if (turn + 1 < 2 * panels_in_sweep()) fetch_triangle(span_of(turn + 1));

@@ -29,7 +29,7 @@ template <class S, class Shape>
 struct PivotRows {
   /// Tensor cores take the parts of a complex number as two terms.
   using Term = std::conditional_t<on_tensor_cores<S>, double, S>;
-  static constexpr int terms = Shape::panel_width * int{sizeof(S) / sizeof(Term)};
+  static constexpr int terms = Shape::panel_width * (std::is_same_v<Term, S> ? 1 : 2);
   /// A warp updates this many columns at a time: as few as are worth a pass of its loop.
   static constexpr int strip = std::is_same_v<S, Complex<float>> && Shape::panel_width == 8 ? 8 : 16;
 

@@ -1,4 +1,4 @@
-// Runs a job on myriad's own code, on whichever processor the context names.
+// Runs a job or a copy on myriad's own code, on whichever processor the context names.
 #pragma once
 
 #include <cstddef>

@@ -94,7 +94,7 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
     } else if constexpr (is_job<SolveJob, Job>) {
       solve(team, io, work, n);
     } else if (job.factors) {
-      io.store(job.factors, nullptr, true);
+      io.store(job.factors, nullptr, /*still_held=*/true);
       MYRIAD_UNROLL_BY(1)
       for (int k = team.rank(); work.live && k < n; k += Eliminators::size) {
         job.pivots[work.index * n + k] = swapped_from[k] + 1;
@@ -106,7 +106,7 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
   /// The rare careful division runs as a loop over the stage, which keeps it out of the unrolled code.
   template <class Staged>
   MYRIAD_INLINE static void divide_into_stage(Divisor<S> divisor, const S (&row)[Shape::cols], Staged staged) {
-    const S factor = divisor.is_ordinary() ? divisor.divide(from_real<S>(1)) : from_real<S>(1);
+    const S factor = divisor.factor_or_one();
     MYRIAD_UNROLL
     for (int j = 0; j < Shape::cols; ++j) staged(j) = multiply(row[j], factor);
     if (divisor.is_ordinary()) return;
@@ -117,7 +117,9 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
   template <class Team, class Io>
   MYRIAD_INLINE void solve(const Team& team, const Io& io, const Assignment<Team::size>& work, int n) const {
     constexpr int wide = divide_up(few_right_sides, Team::groups);
-    constexpr int at_once = Shape::in_workspace ? larger(1, 256 / int{Shape::rows * sizeof(S)}) : 4;
+    // The further away the factors, the more of their columns are read at once.
+    constexpr int fitting = 256 / int{round_up(Shape::rows, 4) * sizeof(S)};
+    constexpr int at_once = Shape::in_workspace ? smaller(Shape::panel_width, fitting) : 4;
     const ResidentFactors<S, Shape::rows> factors(
         team, n, [&](int row) { return &io.staged(io.row_of(row), 0); }, Io::ld);
     const auto substitution = tile_substitution<at_once>(team, n, Op::none, factors);

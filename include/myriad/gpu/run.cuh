@@ -84,7 +84,7 @@ struct CudaThreads {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
     const auto shared = static_cast<unsigned>(__cvta_generic_to_shared(to));
     const std::size_t global = __cvta_generic_to_global(from);
-    if constexpr (WholeLine) {
+    if constexpr (WholeLine) {  // NOLINT(bugprone-branch-clone): the instructions differ
       asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %2;" ::"r"(shared), "l"(global), "n"(sizeof(Value))
                    : "memory");
     } else {

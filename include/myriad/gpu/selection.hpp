@@ -23,7 +23,7 @@ inline constexpr std::size_t portable_shared_bytes = std::size_t{64} << 10U;
 template <const auto& Table>
 inline constexpr int largest_in = Table[std::size(Table) - 1].capacity;
 
-/// Calls `action` with the kernel of the first row of `Table` that suits the job, or else with the general kernel.
+/// Calls `action` with the kernel of the first row of `Table` that holds the job, or else with the general kernel.
 template <template <class, class, int, int> class Kernel, const auto& Table, int N, std::size_t Row = 0, class Job,
           class Action>
 auto select_row(const Context& context, const Job& job, Action action) {

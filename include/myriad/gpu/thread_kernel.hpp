@@ -108,8 +108,7 @@ struct ThreadKernel {
     ThreadLu<S, side> lu(n);
     const int first = lu.first();
 
-    bool valid = true;
-    if constexpr (is_factored) valid = read_pivots(job.pivots[matrix], n, lu);
+    [[maybe_unused]] const bool valid = read_pivots(matrix, n, lu);
     stage.load(op_of(job) == Op::none ? job.a[matrix] : job.a[matrix].transposed(), n, first, [&](int) { return n; });
     for_each([&](int i, int j) { lu.a[i][j] = stage.own(i, j); });
     if constexpr (!is_factored) lu.factor();
@@ -153,18 +152,24 @@ struct ThreadKernel {
     for (int e = 0; e < side * side; ++e) visit(e % side, e / side);
   }
 
-  /// An invalid entry swaps nothing. Returns whether all are valid.
-  MYRIAD_INLINE static bool read_pivots(const int* pivots, int n, ThreadLu<S, side>& lu) {
-    bool all_valid = true;
-    MYRIAD_UNROLL
-    for (int i = 0; i < side; ++i) {
-      const int k = i - lu.first();
-      const int pivot = k < 0 ? k + 1 : pivots[k];
-      const bool valid = is_valid_pivot(pivot, k, n);
-      lu.chosen[i] = valid ? lu.first() + pivot - 1 : i;
-      all_valid &= valid;
+  /// An invalid entry swaps nothing. Returns whether all are valid, as they are in a job with none.
+  MYRIAD_INLINE bool read_pivots([[maybe_unused]] Index matrix, [[maybe_unused]] int n,
+                                 [[maybe_unused]] ThreadLu<S, side>& lu) const {
+    if constexpr (!is_factored) {
+      return true;
+    } else {
+      const int* const pivots = job.pivots[matrix];
+      bool all_valid = true;
+      MYRIAD_UNROLL
+      for (int i = 0; i < side; ++i) {
+        const int k = i - lu.first();
+        const int pivot = k < 0 ? k + 1 : pivots[k];
+        const bool valid = is_valid_pivot(pivot, k, n);
+        lu.chosen[i] = valid ? lu.first() + pivot - 1 : i;
+        all_valid &= valid;
+      }
+      return all_valid;
     }
-    return all_valid;
   }
 
   /// Returns info. The diagonal passes through the stage, where a loop can index it.

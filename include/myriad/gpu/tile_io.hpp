@@ -117,8 +117,9 @@ class TileIo {
       const S* element = &from(first_row, first_col);
       S* to = &held(first_row, first_col);
       MYRIAD_UNROLL_BY(4)
-      for (int line = 0; line < lines; ++line, element += from_step, to += to_step)
+      for (int line = 0; line < lines; ++line, element += from_step, to += to_step) {
         team_.threads().start_copy(to, element);
+      }
     }
     team_.threads().finish_copies();
     team_.sync();
@@ -173,7 +174,7 @@ class TileIo {
     MYRIAD_UNROLL_BY(1)
     for (int i = team_.rank(); i < n_; i += Team::size) {
       const Divisor<S> own(divisor(i));
-      factors[i] = own.is_ordinary() ? own.divide(from_real<S>(1)) : from_real<S>(1);
+      factors[i] = own.factor_or_one();
       MYRIAD_UNROLL_BY(1)
       for (int j = 0; !own.is_ordinary() && j < n_; ++j) staged(row_of(i), j) = own.divide(staged(row_of(i), j));
     }
@@ -215,8 +216,7 @@ class TileIo {
 
   /// Writes held(row_of(i), cols_held[j]) to element (i, j).
   template <bool Scaled>
-  MYRIAD_INLINE void store_held(Matrix<S> to, int cols, const Place* cols_held,
-                                [[maybe_unused]] const S* row_factors) const {
+  MYRIAD_INLINE void store_held(Matrix<S> to, int cols, const Place* cols_held, const S* row_factors) const {
     const bool by_rows = to.row_step != 1;
     const int length = by_rows ? cols : n_;
     const int lines = by_rows ? n_ : cols;
@@ -224,12 +224,12 @@ class TileIo {
     const Place* const outer_of = by_rows ? &row_of(0) : cols_held;
     const int outer_step = by_rows ? 1 : held_ld;
     const S* from[Shape::rows];
-    [[maybe_unused]] S factor[Shape::rows];
+    S factor[Shape::rows];
     MYRIAD_UNROLL
     for (int i = 0; i < Shape::rows; ++i) {
       const int inner = smaller(row(i), length - 1);
       from[i] = by_rows ? &held(0, cols_held[inner]) : &held(row_of(inner), 0);
-      if constexpr (Scaled) factor[i] = row_factors[inner];
+      factor[i] = load_if(Scaled, row_factors + (Scaled ? inner : 0));
     }
     S* line = to.origin + (team_.lane() + team_.group() * line_step);
     int outer = team_.group();

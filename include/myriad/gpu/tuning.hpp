@@ -1,5 +1,5 @@
-// The launch shapes of the kernels on tiles, tuned on an H100 by benchmarks/tune.py. A matrix takes the first row that
-// holds it and whose shared memory the card has; past the last it goes to the general kernel.
+// The launch shapes of the kernels on tiles, tuned on an H100 with benchmarks/tune.py. A matrix takes the first row
+// that holds it. Past the last, or if the card lacks that row's shared memory, it goes to the general kernel.
 #pragma once
 
 #include "../core/element.hpp"

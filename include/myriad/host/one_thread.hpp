@@ -15,8 +15,7 @@ namespace myriad::detail::host {
 struct OneThread {
   [[nodiscard]] MYRIAD_INLINE static int index() { return 0; }
 
-  /// `substitute_panel` for a full panel whose columns are contiguous, forward or reversed. Returns false for any
-  /// other.
+  /// `substitute_panel` for a full panel with contiguous columns, forward or reversed. Returns false for any other.
   template <class S>
   static bool substitute_in_vectors(int rows, int width, Factor<S> t, bool unit_diagonal, Matrix<S> b, int cols) {
     const Index step = b.row_step;
@@ -90,7 +89,7 @@ template <class Work>
 }
 #endif
 
-/// Compilers assume the vectors of the oldest x86-64, which have a quarter of the speed of today's.
+/// Compilers assume the oldest x86-64, which has half the vector width and no fused multiply-add.
 template <class Work>
 void with_widest_vectors(Work work) {
 #ifdef __x86_64__
