@@ -50,24 +50,30 @@ class StreamedFactors {
   }
 
  private:
-  /// Rows `begin` to `end - 1` of the columns from `first`. A lane moves along a row, or down a column.
+  /// Rows `begin` to `end - 1` of the columns from `first`.
   MYRIAD_INLINE void fetch(int first, int begin, int end) const {
-    constexpr int rows_apart = Team::lanes / width;
-    const bool along_row = lu_.row_step == 1;
-    const int col = along_row ? 0 : team_.lane() % width;
-    const Index from_step = along_row ? lu_.col_step : rows_apart * lu_.row_step;
-    const int to_step = along_row ? Window::ld : rows_apart;
-    MYRIAD_UNROLL_BY(1)
-    for (int row = begin + (along_row ? team_.lane() : team_.lane() / width); row < end; row += Team::lanes) {
-      const int count = along_row ? n_ - first : first + col < n_ ? (end - row + rows_apart - 1) / rows_apart : 0;
-      const S* from = &lu_(row, first + col);
-      S* to = &window_.at[row + col * Window::ld];
-      MYRIAD_UNROLL
-      for (int done = 0; done < width; ++done, from += from_step, to += to_step) {
-        // The next columns of a transposed matrix share its cache lines.
-        if (done < count && along_row) team_.threads().start_copy(to, from);
-        if (done < count && !along_row) team_.threads().template start_copy<true>(to, from);
+    if (lu_.row_step == 1) {
+      MYRIAD_UNROLL_BY(1)
+      for (int row = begin + team_.lane(); row < end; row += Team::lanes) {
+        copy<false, Window::ld>(row, first, 0, lu_.col_step, smaller(width, n_ - first));
       }
+    } else if (const int col = team_.lane() % width; first + col < n_) {
+      // The next columns of a transposed matrix share its cache lines.
+      constexpr int rows_apart = Team::lanes / width;
+      const int row = begin + team_.lane() / width;
+      copy<true, rows_apart>(row, first, col, rows_apart * lu_.row_step, (end - row + rows_apart - 1) / rows_apart);
+    }
+  }
+
+  /// `count` elements along a row or down a column of the window.
+  template <bool WholeLines, int WindowStep>
+  MYRIAD_INLINE void copy(int row, int first, int col, Index step, int count) const {
+    const auto* from = reinterpret_cast<const char*>(&lu_(row, first + col));
+    const Index step_bytes = step * Index{sizeof(S)};
+    S* const to = &window_.at[row + col * Window::ld];
+    MYRIAD_UNROLL_BY(4)
+    for (int done = 0; done < count; ++done, from += step_bytes) {
+      team_.threads().template start_copy<WholeLines>(to + done * WindowStep, reinterpret_cast<const S*>(from));
     }
   }
 
