@@ -11,7 +11,7 @@ endif()
 set(suite accuracy_test.cpp batch_size_test.cpp context_test.cpp every_kernel_test.cpp misuse_test.cpp
           owner_test.cpp routes_test.cpp special_values_test.cpp storage_test.cpp)
 
-add_library(myriad_test_support STATIC support/main.cpp support/reference.cpp)
+add_library(myriad_test_support STATIC support/host_jobs.cpp support/main.cpp support/reference.cpp)
 target_include_directories(myriad_test_support PUBLIC .)
 target_compile_definitions(myriad_test_support PUBLIC MYRIAD_CATCH_VERSION=${catch_version})
 target_link_libraries(myriad_test_support PUBLIC myriad::myriad Catch2::Catch2)
@@ -74,7 +74,7 @@ foreach(path gpu-automatic gpu-vendor)
 endforeach()
 
 if(MYRIAD_HOST_SANITIZERS)
-  add_executable(myriad_sanitized_tests ${suite})
+  add_executable(myriad_sanitized_tests ${suite} support/host_jobs.cpp)
   target_compile_options(myriad_sanitized_tests PRIVATE -Og -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_link_options(myriad_sanitized_tests PRIVATE -fsanitize=address,undefined)
   target_link_libraries(myriad_sanitized_tests PRIVATE myriad_test_support myriad_emulator)

@@ -7,6 +7,7 @@
 
 #include "batches.hpp"
 #include "catch.hpp"
+#include "host_jobs.hpp"
 #include "myriad/gpu/tuning.hpp"
 #include "path.hpp"
 #include "reference.hpp"

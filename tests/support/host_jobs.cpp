@@ -1,0 +1,3 @@
+#include "host_jobs.hpp"
+
+MYRIAD_HOST_JOBS()
