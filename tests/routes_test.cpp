@@ -75,7 +75,7 @@ TEST_CASE("a solve whose factors outgrow the workspace goes in pieces", "[routes
 #ifdef MYRIAD_HAS_LAPACK
 TEST_CASE("a large matrix on the host goes to LAPACK, unless that could break the contract", "[routes]") {
   if (context().is_gpu() || is_vendor() || is_slow()) return;
-  constexpr int n = 260;
+  constexpr int n = 513;
   constexpr auto automatic = myriad::Backend::automatic;
   Engine engine(7);
   const Dense matrix = random_matrix(precision<double>, n, n, engine);

@@ -27,8 +27,7 @@ template <class T>
   const auto bound = [](const auto& pipeline) { return pipeline.workspace_bound(); };
   if (backend == Backend::vendor) return detail::vendor::with_pipeline(context, call, request, bound);
   if (context.is_gpu()) return detail::gpu::lu_workspace_bytes<S>(context, batch, request.n, static_cast<int>(nrhs));
-  // A broadcast matrix is a batch of one, which may go to LAPACK when the whole batch would not.
-  if (detail::vendor::suits_lapack(context, 1, request.n)) {
+  if (detail::vendor::suits_lapack(context, request.n)) {
     return bound(detail::vendor::Pipeline<S, detail::vendor::CheckedLapack<S>>(context, request));
   }
   const std::size_t each = detail::factor_scratch_bytes<S>(n);
