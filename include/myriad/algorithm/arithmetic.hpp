@@ -1,7 +1,8 @@
 // Real and complex arithmetic that gives the same results under any compiler flags.
 //
 // On the GPU, float operations are spelled in PTX because --use_fast_math would otherwise flush subnormal numbers to
-// zero, and comparisons go through the bits for the same reason.
+// zero, and comparisons go through the bits for the same reason. Multiply-adds are fused everywhere, because a compiler
+// left to itself fuses some and not others.
 #pragma once
 
 #include <cmath>
@@ -57,12 +58,12 @@ MYRIAD_INLINE double reciprocal(double x) {
 #else
 MYRIAD_INLINE float negate(float x) { return -x; }
 MYRIAD_INLINE float multiply(float a, float b) { return a * b; }
-MYRIAD_INLINE float multiply_add(float a, float b, float c) { return a * b + c; }
+MYRIAD_INLINE float multiply_add(float a, float b, float c) { return std::fma(a, b, c); }
 MYRIAD_INLINE float add_magnitudes(float a, float b) { return std::fabs(a) + std::fabs(b); }
 MYRIAD_INLINE double widen(float x) { return static_cast<double>(x); }
 MYRIAD_INLINE float to_float(double x) { return static_cast<float>(x); }
 MYRIAD_INLINE double multiply(double a, double b) { return a * b; }
-MYRIAD_INLINE double multiply_add(double a, double b, double c) { return a * b + c; }
+MYRIAD_INLINE double multiply_add(double a, double b, double c) { return std::fma(a, b, c); }
 MYRIAD_INLINE float reciprocal(float x) { return 1 / x; }
 MYRIAD_INLINE double reciprocal(double x) { return 1 / x; }
 #endif

@@ -122,16 +122,19 @@ class LuCall : public Arguments<T> {
   /// cuBLAS's LU breaks the contract on singular and tiny matrices, so `automatic` never chooses it.
   template <class Job, class... Options>
   void run(const Job& job, Options... options) const {
-    check_size<promised_size<Options...>>();
-    const Backend backend = chosen_backend(options...);
+    constexpr int promised = promised_size<Options...>;
+    check_size<promised>();
+    [[maybe_unused]] const Backend backend = chosen_backend(options...);
     if constexpr (names_backend<Options...>) {
       if (backend == Backend::vendor && job.batch > 0 && job.n > 0) {
         vendor::run_lu(this->context(), this->call(), job);
         return;
       }
     }
-    if (backend == Backend::automatic && vendor::try_lapack(this->context(), job)) return;
-    run_native<promised_size<Options...>>(this->context(), job);
+    if constexpr (promised == any_size || promised >= vendor::smallest_for_lapack) {
+      if (backend == Backend::automatic && vendor::try_lapack(this->context(), job)) return;
+    }
+    run_native<promised>(this->context(), job);
   }
 
   const char* name_;

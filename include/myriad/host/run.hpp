@@ -42,7 +42,7 @@ void for_each_matrix(const Context& context, Index batch, std::size_t scratch_ea
 
 template <class Job>
 void run_one(const Job& job, Index index, std::byte* scratch) {
-  with_widest_vectors([&] {
+  with_best_instructions([&] {
     using Alone = Team<OneThread, 1, 1>;
     const Alone team({});
     PivotSearch<1> search{};
