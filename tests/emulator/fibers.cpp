@@ -5,6 +5,7 @@
 
 #include <ucontext.h>
 
+#include <cmath>
 #include <csetjmp>
 #include <stdexcept>
 #include <vector>
@@ -112,10 +113,10 @@ void Threads::add_product(myriad::detail::ProductSums sums, double top, double b
     const auto first = messages[lane / 4 * 4 + k].as<Operands>();
     const double left = messages[lane % 4 * 8 + k].as<Operands>()[2];
     const double right = messages[lane % 4 * 8 + 4 + k].as<Operands>()[2];
-    sums.top_left += first[0] * left;
-    sums.top_right += first[0] * right;
-    sums.bottom_left += first[1] * left;
-    sums.bottom_right += first[1] * right;
+    sums.top_left = std::fma(first[0], left, sums.top_left);
+    sums.top_right = std::fma(first[0], right, sums.top_right);
+    sums.bottom_left = std::fma(first[1], left, sums.bottom_left);
+    sums.bottom_right = std::fma(first[1], right, sums.bottom_right);
   }
 }
 
