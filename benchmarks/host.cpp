@@ -55,23 +55,27 @@ void compare(char type, Getri getri, int n) {
     };
     const double each = 1e6 / static_cast<double>(batch);
     const double theirs = each * least_seconds(restore, loop);
-    const double own = each * least_seconds(restore, ours);
-    std::printf("%-8s %4c %5d %12.3f %12.3f %8.2f\n", op, type, n, own, theirs, theirs / own);
+    const auto in_layout = [&](myriad::Layout layout) {
+      return each * least_seconds(restore, [&] { ours(myriad::BatchedView<T>(lu.data(), batch, n, n, layout)); });
+    };
+    const double by_rows = in_layout(myriad::Layout::row_major);
+    const double own = in_layout(myriad::Layout::column_major);
+    std::printf("%-8s %4c %5d %12.3f %12.3f %12.3f %8.2f\n", op, type, n, own, by_rows, theirs, theirs / own);
   };
   const auto getrf = [&](S* matrix, int* swaps, Index i) {
     myriad::detail::vendor::Routines<S>::host_getrf(&n, &n, matrix, &n, swaps, info.data() + i);
   };
   const auto restore_a = [&] { myriad::copy(cpu, a, lu); };
   report(
-      "inverse", restore_a, [&] { myriad::inverse(cpu, lu, lu, info); },
+      "inverse", restore_a, [&](auto view) { myriad::inverse(cpu, view, view, info); },
       [&](S* matrix, int* swaps, Index i) {
         getrf(matrix, swaps, i);
         getri(&n, matrix, &n, swaps, work.data(), &work_size, info.data() + i);
       });
-  report("getrf", restore_a, [&] { myriad::getrf(cpu, lu, pivots, info); }, getrf);
+  report("getrf", restore_a, [&](auto view) { myriad::getrf(cpu, view, pivots, info); }, getrf);
   report(
       "getrs", [&] { myriad::copy(cpu, a.block(0, 0, n, 1), x); },
-      [&] { myriad::getrs(cpu, myriad::Op::none, lu, pivots, x); },
+      [&](auto view) { myriad::getrs(cpu, myriad::Op::none, view, pivots, x); },
       [&](S* matrix, int* swaps, Index i) {
         myriad::detail::vendor::lapack_substitute<S>(n, myriad::Op::none, matrix, n, swaps,
                                                      reinterpret_cast<S*>(x.data()) + i * n, n, 1);
@@ -81,8 +85,9 @@ void compare(char type, Getri getri, int n) {
 }  // namespace
 
 int main() try {
-  std::printf("%-8s %4s %5s %12s %12s %8s\n", "op", "type", "n", "us a matrix", "LAPACK us", "speed-up");
-  for (const int n : {2, 4, 7, 12, 16, 21, 27, 32, 64, 128, 256}) {
+  std::printf("%-8s %4s %5s %12s %12s %12s %8s\n", "op", "type", "n", "us a matrix", "row-major", "LAPACK us",
+              "speed-up");
+  for (const int n : {2, 4, 7, 12, 16, 21, 27, 32, 64, 128, 256, 600}) {
     compare<float>('s', sgetri_, n);
     compare<double>('d', dgetri_, n);
     compare<std::complex<float>>('c', cgetri_, n);

@@ -29,9 +29,11 @@ constexpr const char* usage = R"(Options take comma-separated lists.
   --csv      a file for the results
 )";
 
+constexpr const char* computations = "getrf,getrs,getri,inverse,solve,slogdet,gemm,gemv";
+
 const std::map<std::string, std::string>& choices() {
   static const std::map<std::string, std::string> all{
-      {"op", "getrf,getrs,getri,inverse,solve,slogdet,gemm,gemv,copy_from,copy_to"},
+      {"op", computations + std::string(",copy_from,copy_to")},
       {"type", "s,d,c,z"},
       {"suite", "full,small,untuned"},
       {"variant", "plain,allocating,row_major,padded,pointers,transposed,broadcast,vendor"},
@@ -60,7 +62,7 @@ std::map<std::string, std::string> parse(int argc, char** argv) {
   std::map<std::string, std::string> values = choices();
   values.insert({{"n", ""}, {"batch", ""}, {"nrhs", "1"}, {"max-n", "1000000"}, {"csv", ""}});
   values["variant"] = "plain";
-  values["op"].resize(values["op"].find(",copy"));
+  values["op"] = computations;
   std::vector<option> known;
   known.reserve(values.size() + 1);
   for (const auto& entry : values) known.push_back({entry.first.c_str(), required_argument, nullptr, 0});

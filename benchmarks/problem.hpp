@@ -1,6 +1,7 @@
 // Sets up one case, times myriad's public call, and checks what it computed.
 #pragma once
 
+#include <numeric>
 #include <optional>
 
 #include "case.hpp"
@@ -10,12 +11,14 @@
 
 namespace benchmark {
 
+inline constexpr std::size_t sector_bytes = 32;
+
 /// A batch stored the way the case's variant says.
 template <class T>
 class Stored {
  public:
   Stored(const myriad::Context& gpu, const std::string& variant, myriad::Index batch, int rows, int cols)
-      : owner_(gpu, batch, rows + (variant == "padded" ? 32 / int{sizeof(T)} : 0), cols),
+      : owner_(gpu, batch, rows + (variant == "padded" ? int{sector_bytes / sizeof(T)} : 0), cols),
         view_(owner_.block(0, 0, rows, cols)) {
     if (variant == "row_major") view_ = {owner_.data(), batch, rows, cols, myriad::Layout::row_major};
     if (variant == "pointers") view_ = {owner_.pointers(), batch, rows, cols};
@@ -165,6 +168,13 @@ class Problem {
     return error / (type.eps * (job_.n * a.norm() * fetch(other.inverse, 0).norm() + std::abs(log_abs)));
   }
 
+  /// What the sectors that a column touches hold, on average. Packed columns share theirs.
+  [[nodiscard]] double column_bytes() const {
+    const std::size_t bytes = static_cast<std::size_t>(job_.n) * sizeof(T);
+    const std::size_t unused = job_.variant == "padded" ? sector_bytes - std::gcd(bytes, sector_bytes) : 0;
+    return static_cast<double>(bytes + unused);
+  }
+
   [[nodiscard]] double floor(const Ceilings& ceilings) const {
     const double n = job_.n;
     const auto batch = static_cast<double>(job_.batch);
@@ -173,8 +183,9 @@ class Problem {
     const bool has_b = job_.has_right_sides() || is("gemm") || is("gemv");
     const double operands = is("slogdet") ? 1 : has_b && !is("getrs") ? 3 : is("getrf") ? 1 : 2;
 
-    double bytes = inputs * n * n * sizeof(T);
-    bytes += is("slogdet") ? batch * (sizeof(T) + sizeof(Real)) : batch * n * cols_ * sizeof(T) * (has_b ? 2 : 1);
+    const double column = column_bytes();
+    double bytes = inputs * n * column;
+    bytes += is("slogdet") ? batch * (sizeof(T) + sizeof(Real)) : batch * cols_ * column * (has_b ? 2 : 1);
     if (is("getrf") || is("getrs") || is("getri")) bytes += inputs * n * sizeof(int);
     if (is("getrf") || is("getri") || is("solve") || is("inverse")) bytes += batch * sizeof(int);
     if (job_.variant == "pointers") bytes += operands * batch * sizeof(void*);

@@ -28,8 +28,9 @@ class RawVendor {
   double best_microseconds() {
     const std::string& op = job_.op;
     if (op == "gemm" || op == "gemv") return product();
-    if (op == "getrf" || op == "slogdet") return getrf();
-    const double factoring = op == "getrs" || op == "getri" ? 0 : getrf();
+    if (op == "getrf") return getrf();
+    const double factoring = op == "getrs" || op == "getri" ? 0 : keeping_inputs() + getrf();
+    if (op == "slogdet") return factoring;
     myriad::copy(gpu_, a_, lu_);
     myriad::getrf(gpu_, lu_, pivots_, info_);
     if (job_.has_right_sides()) return factoring + substitute([&] { myriad::copy(gpu_, b_, x_); });
@@ -56,6 +57,15 @@ class RawVendor {
 
   /// Backend::vendor is timed beside the routines that it calls, to show what it adds.
   [[nodiscard]] bool same_routines() const { return job_.variant == "vendor"; }
+
+  /// Like the call that they stand beside, those routines then work on copies of the inputs.
+  double keeping_inputs() {
+    const Action run = [&] {
+      myriad::copy(gpu_, a_, lu_);
+      if (job_.has_right_sides()) myriad::copy(gpu_, b_, x_);
+    };
+    return same_routines() ? measure([] {}, run).microseconds : 0;
+  }
 
   [[nodiscard]] int* pivots_at(int index) { return pivots_.data() + myriad::Index{index} * n_; }
 

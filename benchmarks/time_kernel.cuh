@@ -1,8 +1,9 @@
-// For tune.py: times one kernel on a full card.
+// For tune.py: times one kernel.
 #pragma once
 
 #include <algorithm>
 #include <cstdio>
+#include <initializer_list>
 #include <myriad/core/array.hpp>
 #include <myriad/gpu/run.cuh>
 
@@ -25,19 +26,19 @@ struct Arena {
   }
 };
 
-/// Prints the number and the microseconds of each use that the kernel has, unless the card lacks the shared memory.
+/// Prints the microseconds of each use that the kernel has.
 template <class Kernel>
-void time_kernel(int number, int n) {
+void time_uses(int n, myriad::Index most) {
   using namespace myriad::detail;
   using S = typename Kernel::S;
   using Job = decltype(Kernel::job);
   Arena& arena = Arena::shared();
-  if (sizeof(typename Kernel::Shared) > arena.gpu.state().shared_memory_limit) return;
   auto* const input = reinterpret_cast<S*>(arena.input.data());
   auto* const output = reinterpret_cast<S*>(arena.output.data());
-  fill_random(reinterpret_cast<Real<S>*>(input), Arena::bytes / sizeof(Real<S>), 1);
 
-  const myriad::Index batch = std::min(Arena::bytes / (n * n * myriad::Index{sizeof(S)}), Arena::largest_batch);
+  const myriad::Index batch = std::min(Arena::bytes / (n * n * myriad::Index{sizeof(S)}), most);
+  fill_random(reinterpret_cast<Real<S>*>(input), static_cast<std::size_t>(batch * n * n) * sizeof(S) / sizeof(Real<S>),
+              1);
   Kernel kernel{};
   Job& job = kernel.job = gpu::job_of_size<Job>(batch, n, 1);
   job.a = Batch<const S>::packed(input, n, n);
@@ -51,7 +52,6 @@ void time_kernel(int number, int n) {
     std::printf(" %.1f", measure([] {}, [&] { gpu::launch_for_items(arena.gpu, kernel); }).microseconds);
   };
 
-  std::printf("%d", number);
   if constexpr (is_job<FactorJob, Job>) {
     job.factors = Batch<S>::packed(output, n, n);
     job.pivots = arena.pivots.data();
@@ -67,6 +67,15 @@ void time_kernel(int number, int n) {
     job.inverse = Batch<S>::packed(output, n, n);
   }
   time();
+}
+
+/// Prints a line with the number and the times at these sizes, unless the card lacks the shared memory.
+template <class Kernel>
+void time_kernel(int number, std::initializer_list<int> sizes, bool fill_card) {
+  const auto& card = Arena::shared().gpu.state();
+  if (sizeof(typename Kernel::Shared) > card.shared_memory_limit) return;
+  std::printf("%d", number);
+  for (const int n : sizes) time_uses<Kernel>(n, fill_card ? Arena::largest_batch : 2 * card.multiprocessors);
   std::printf("\n");
 }
 

@@ -32,6 +32,7 @@ SCALARS = {
 }
 KERNELS = {
     "alone": ("ThreadKernel", "FactorJob"),
+    "sparse": ("EliminationKernel", "FactorJob"),
     "factor": ("EliminationKernel", "FactorJob"),
     "invert": ("EliminationKernel", "InverseJob"),
     "staged": ("StagedSubstitutionKernel", "GetriJob"),
@@ -45,6 +46,7 @@ class Slot(NamedTuple):
     scalar: Scalar
     family: str
     capacity: int
+    smallest: int
 
 
 class Shape(NamedTuple):
@@ -66,9 +68,12 @@ def read_rows(text: str, scalar: Scalar, family: str) -> dict[Slot, Shape]:
     match = table_pattern(scalar, family).search(text)
     assert match, f"no {family} table for {scalar.name}"
     rows = {}
+    # The other families start where `alone` ends.
+    previous = 0 if family == "alone" else max(slot.capacity for slot in read_rows(text, scalar, "alone"))
     for row in re.findall(r"\{(.*?)\}", match[2]):
         capacity, *shape = map(int, row.split(","))
-        rows[Slot(scalar, family, capacity)] = Shape(*shape)
+        rows[Slot(scalar, family, capacity, previous + 1)] = Shape(*shape)
+        previous = capacity
     return rows
 
 
@@ -161,6 +166,8 @@ def alone_candidates(slot: Slot) -> list[Shape]:
 def candidates_for(slot: Slot, count: int) -> list[Shape]:
     if slot.family == "alone":
         return alone_candidates(slot)
+    if slot.family == "sparse":
+        return [Shape(lanes, WARP // lanes, 4) for lanes in [8, 16, 32] if lanes <= slot.capacity]
     if slot.family == "streaming":
         return streaming_candidates(slot)
     return tile_candidates(slot, count) + panel_candidates(slot) + slab_candidates(slot)
@@ -172,7 +179,8 @@ def source_line(number: int, slot: Slot, shape: Shape) -> str:
     if shape.panel_width:
         tile = f"PanelShape<{slot.capacity}, {shape.groups}, {shape.panel_width}, {shape.slab or slot.capacity}>"
     arguments = f"{job}<{slot.scalar.name}>, {tile}, 0, {shape.min_blocks}"
-    return f"  time_kernel<{kernel}<{arguments}>>({number}, {slot.capacity});"
+    fill_card = "false" if slot.family == "sparse" else "true"
+    return f"  time_kernel<{kernel}<{arguments}>>({number}, {{{slot.smallest}, {slot.capacity}}}, {fill_card});"
 
 
 def time_candidates(candidates: list[tuple[Slot, Shape]], directory: Path) -> dict[int, float]:

@@ -13,8 +13,9 @@
 namespace myriad::detail {
 
 /// One thread factors a panel without vector instructions, so its panels are narrow.
+inline constexpr int host_panel_width = 4;
 template <class S, class Team>
-inline constexpr int panel_width = Team::size == 1 ? 4
+inline constexpr int panel_width = Team::size == 1 ? host_panel_width
                                    : is_complex<S> ? 8
                                                    : 16;
 

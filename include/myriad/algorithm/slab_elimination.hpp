@@ -51,10 +51,10 @@ MYRIAD_INLINE void apply_stored_steps(const Team& team, PanelExchange<S, Shape>&
 
 /// Leaves in `io.staged` the factors with their rows unswapped; or the inverse, scaled and permuted as
 /// `TileElimination` describes, with the column of step k at k. The threads that know the `RowOrder` pass it to
-/// `finish`.
+/// `finish`. Unless told to `keep_all`, the last slab of the factors is left in `io.held` alone.
 template <class Shape, bool Invert, class Team, class S, class Io, class Finish>
 MYRIAD_INLINE void eliminate_in_slabs(const Team& team, PanelExchange<S, Shape>& exchange, const Io& io,
-                                      Matrix<const S> a, int n, Finish finish) {
+                                      Matrix<const S> a, int n, [[maybe_unused]] bool keep_all, Finish finish) {
   PanelElimination<S, Shape, Team, Invert> panels(team, exchange, &io.held(0, 0), n);
   if constexpr (!Shape::in_workspace) {
     io.hold(a, n);
@@ -74,7 +74,7 @@ MYRIAD_INLINE void eliminate_in_slabs(const Team& team, PanelExchange<S, Shape>&
       }
       apply_stored_steps<Shape, Invert>(team, exchange, io, n, of_identity ? begin : 0, of_identity ? n : begin, cols);
       if (!of_identity) panels.run(begin, begin + cols);
-      io.put_away(begin, round_up(cols, Shape::panel_width));
+      if (Invert || keep_all || turn + 1 < slabs) io.put_away(begin, round_up(cols, Shape::panel_width));
     }
   }
   panels.report(finish);

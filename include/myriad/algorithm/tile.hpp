@@ -42,7 +42,7 @@ struct PanelShape : TileShape<Capacity, warp_size, Warps> {
   static constexpr bool is_tall = Capacity > 4 * warp_size;
   template <class S>
   static constexpr int ld = Capacity + 16 / int{sizeof(S)};
-  static_assert(Capacity % Width == 0 && Slab % Width == 0);
+  static_assert(Capacity % 8 == 0 && Capacity % Width == 0 && Slab % Width == 0);
 
   struct Panel : TileShape<Capacity, warp_size, 1> {
     static constexpr int cols = Width;

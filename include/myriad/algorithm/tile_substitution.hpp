@@ -28,7 +28,7 @@ MYRIAD_INLINE bool trace_swaps(const Team& team, int n, const int* pivots, int (
     MYRIAD_UNROLL_BY(1)
     for (int end = round_up(smaller(Team::lanes, n - slot * Team::lanes), 4); end > 0; end -= 4) {
       MYRIAD_UNROLL
-      for (int back = 1; back <= smaller(4, Team::lanes); ++back) {
+      for (int back = 1; back <= 4; ++back) {
         const int lane = end - back;
         const int other = team.broadcast(target[slot], lane);
         MYRIAD_UNROLL
@@ -47,6 +47,7 @@ class ResidentFactors {
  public:
   using Scalar = S;
   static constexpr int rows = Rows;
+  static constexpr bool offers_diagonal = true;
 
   /// `row_start(r)` is the address of element (r, 0), and `col_step` the distance to (r, 1).
   template <class Team, class RowStart>
@@ -86,24 +87,32 @@ class TileSubstitution {
   /// `LowerTriangular` says that x is a tile with zeros above the diagonal, whose forward steps can be skipped.
   template <bool LowerTriangular = false, int Cols>
   MYRIAD_INLINE int solve(S (&x)[rows][Cols]) const {
-    Divisor<S> diagonal[rows];
-    int zero_from_end = 0;
-    MYRIAD_UNROLL
-    for (int i = 0; i < rows; ++i) {
-      const S pivot = factors_.diagonal(i, smaller(row(i), n_ - 1));
-      if (is_zero(pivot)) zero_from_end = larger(zero_from_end, n_ - row(i));
-      diagonal[i] = Divisor<S>(pivot);
+    Diagonal diagonal;
+    if constexpr (Factors::offers_diagonal) {
+      MYRIAD_UNROLL
+      for (int i = 0; i < rows; ++i) diagonal.set(i, factors_.diagonal(i, smaller(row(i), n_ - 1)), n_ - row(i));
     }
     conjugate_if_adjoint(x);
     // The unit triangle comes first in LU, and last in its transpose.
     sweep<true, LowerTriangular>(x, diagonal, op_ != Op::none);
     sweep<false, false>(x, diagonal, op_ == Op::none);
     conjugate_if_adjoint(x);
-    zero_from_end = team_.max_in_group(zero_from_end);
+    const int zero_from_end = team_.max_in_group(diagonal.zero_from_end);
     return zero_from_end == 0 ? 0 : n_ - zero_from_end + 1;
   }
 
  private:
+  /// A lane's part of it.
+  struct Diagonal {
+    Divisor<S> divisor[rows];
+    int zero_from_end = 0;
+
+    MYRIAD_INLINE void set(int slot, S pivot, int from_end) {
+      if (is_zero(pivot)) zero_from_end = larger(zero_from_end, from_end);
+      divisor[slot] = Divisor<S>(pivot);
+    }
+  };
+
   /// The adjoint system is the conjugate of a transposed one, and x is smaller than the factors.
   template <int Cols>
   MYRIAD_INLINE void conjugate_if_adjoint(S (&x)[rows][Cols]) const {
@@ -115,7 +124,7 @@ class TileSubstitution {
   }
 
   template <bool Forward, bool LowerTriangular, int Cols>
-  MYRIAD_INLINE void sweep(S (&x)[rows][Cols], const Divisor<S> (&diagonal)[rows], bool divide) const {
+  MYRIAD_INLINE void sweep(S (&x)[rows][Cols], Diagonal& diagonal, bool divide) const {
     MYRIAD_UNROLL
     for (int done = 0; done < rows; ++done) {
       const int slot = Forward ? done : rows - 1 - done;
@@ -126,6 +135,10 @@ class TileSubstitution {
         const int first = Forward ? passed : round_up(count, Width) - Width - passed;
         S column[Width][rows];
         factors_.template visit_columns<Forward>(slot * Team::lanes + first, [&](auto element) {
+          if constexpr (!Factors::offers_diagonal) {
+            const int j = team_.lane() % Width;
+            diagonal.set(slot, element(slot, j), team_.lane() == first + j ? n_ - row(slot) : 0);
+          }
           MYRIAD_UNROLL
           for (int e = 0; e < Width * rows; ++e) {
             const int i = e % rows;
@@ -136,7 +149,7 @@ class TileSubstitution {
         for (int step = 0; step < Width; ++step) {
           const int j = Forward ? step : Width - 1 - step;
           if (j > 0 && first + j >= count) continue;
-          if (divide && team_.lane() == first + j) diagonal[slot].divide_each(x[slot]);
+          if (divide && team_.lane() == first + j) diagonal.divisor[slot].divide_each(x[slot]);
           eliminate<Forward>(slot, first + j, column[j], x, cols);
         }
       }

@@ -85,6 +85,12 @@ MYRIAD_INLINE Op op_of(const GetrsJob<S>& job) {
   return job.op;
 }
 
+/// A job's matrix, or for any op but `none` its transpose.
+template <class Job>
+MYRIAD_INLINE auto oriented_matrix(const Job& job, Index index) {
+  return op_of(job) == Op::none ? job.a[index] : job.a[index].transposed();
+}
+
 template <class S>
 struct GetriJob : FactoredJob<S> {
   Batch<S> inverse;

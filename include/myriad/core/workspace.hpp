@@ -19,6 +19,9 @@ inline Index items_in_workspace(Index wanted, std::size_t item_bytes, std::size_
   return smaller(wanted, larger<Index>(1, static_cast<Index>(limit / larger<std::size_t>(1, item_bytes))));
 }
 
+/// The size of the pieces that `batch` splits into most evenly, if none may be larger than `most`.
+inline Index even_piece(Index batch, Index most) { return divide_up(batch, divide_up(batch, most)); }
+
 /// Borrows the context's workspace. Under capture the graph gets memory of its own instead, because it may be
 /// replayed after the context's has moved, or while another call uses it.
 class Workspace {

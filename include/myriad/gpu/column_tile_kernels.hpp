@@ -50,6 +50,13 @@ struct ColumnTileKernel : TileKernel<Shape, MinBlocks> {
     }
   }
 
+  /// `trace_swaps`. For an inverse only the first warp needs `source`.
+  template <class Team>
+  MYRIAD_INLINE bool read_pivots(const Team& team, int n, Index matrix, int (&source)[Shape::rows]) const {
+    return !inverts || team.in_first_warp() ? trace_swaps(team, n, job.pivots[matrix], source)
+                                            : are_valid_pivots(team, n, job.pivots[matrix]);
+  }
+
   /// The inverse is that of LU, with its columns permuted on the way out.
   template <class Io>
   MYRIAD_INLINE static void record_swaps(const Io& io, int n, const int (&source)[Shape::rows]) {
@@ -80,8 +87,7 @@ struct TileSubstitutionKernel : ColumnTileKernel<Job, Shape, MinBlocks> {
     const TileIo<S, Shape, Solvers> io(team, stage, work, n, nullptr);
     const Op op = op_of(job);
     int source[Shape::rows];
-    const bool valid = !inverts || team.in_first_warp() ? trace_swaps(team, n, job.pivots[matrix], source)
-                                                        : are_valid_pivots(team, n, job.pivots[matrix]);
+    const bool valid = this->read_pivots(team, n, matrix, source);
     [[maybe_unused]] const auto columns = this->columns_of(work.index, matrix);
     S x[Shape::rows][Shape::cols];
     if constexpr (inverts) {
@@ -139,12 +145,11 @@ struct PanelSubstitutionKernel : ColumnTileKernel<Job, Shape, MinBlocks> {
     const Index matrix = matrix_of(work.index, this->tiles());
     const TileIo<S, Shape, Solvers> io(team, shared.stage, work, n, workspace);
     const Op op = op_of(job);
-    const Matrix<const S> lu = op == Op::none ? job.a[matrix] : job.a[matrix].transposed();
+    const Matrix<const S> lu = oriented_matrix(job, matrix);
 
     for (int k = team.rank(); k < n; k += Solvers::size) shared.exchange.diagonal[k] = lu(k, k);
     int source[Shape::rows];
-    const bool valid = !inverts || team.in_first_warp() ? trace_swaps(team, n, job.pivots[matrix], source)
-                                                        : are_valid_pivots(team, n, job.pivots[matrix]);
+    const bool valid = this->read_pivots(team, n, matrix, source);
     // A warp reads the whole of a column before it writes any of it.
     const auto rewrite = [&](int cols, auto value, auto new_row) {
       MYRIAD_UNROLL_BY(2)

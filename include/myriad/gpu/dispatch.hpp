@@ -94,13 +94,8 @@ class TwoStepSolve {
     const Index factored = broadcast_ ? 1 : piece_;
     factor_bytes_ = static_cast<std::size_t>(factored) * each;
 
-    const auto bytes_for = [&](auto step) {
-      return workspace_bytes<N>(context, step, workspace_limit - smaller(factor_bytes_, workspace_limit));
-    };
-    const Index joined = broadcast_ && piece_ <= INT_MAX / job.nrhs ? piece_ * job.nrhs : job.nrhs;
-    kernel_bytes_ = std::max({bytes_for(job_of_size<FactorJob<S>>(factored, job.n)),
-                              bytes_for(job_of_size<GetrsJob<S>>(piece_, job.n, job.nrhs)),
-                              bytes_for(job_of_size<GetrsJob<S>>(1, job.n, static_cast<int>(joined)))});
+    kernel_bytes_ = workspace_bytes<N>(context, job_of_size<FactorJob<S>>(factored, job.n),
+                                       workspace_limit - smaller(factor_bytes_, workspace_limit));
   }
 
   [[nodiscard]] std::size_t bytes() const { return factor_bytes_ + kernel_bytes_; }
@@ -118,7 +113,7 @@ class TwoStepSolve {
 
       if (broadcast_) factors.stride = 0;
       FactoredJob<S> lu{{count, n, factors.as_const(), {}}, {pivots, broadcast_ ? 0 : n}};
-      run<N>(context_, GetrsJob<S>{lu, Op::none, job_.nrhs, job_.b.skip(first), job_.x.skip(first)}, rest);
+      run<N>(context_, GetrsJob<S>{lu, Op::none, job_.nrhs, job_.b.skip(first), job_.x.skip(first)});
       lu.report = job_.report;
       if (count > factored) run<any_size>(context_, DiagonalJob<S>{lu});
     }
@@ -175,8 +170,7 @@ std::size_t lu_workspace_bytes(const Context& context, Index batch, int n, int n
     return TwoStepSolve<any_size, S>::suits(solve) ? TwoStepSolve<any_size, S>(context, solve).bytes() : 0;
   };
   return std::max({bytes(job_of_size<FactorJob<S>>(batch, n)), bytes(job_of_size<InverseJob<S>>(batch, n)),
-                   bytes(job_of_size<GetriJob<S>>(batch, n)), bytes(job_of_size<GetrsJob<S>>(batch, n, nrhs)),
-                   two_steps(0), two_steps(1)});
+                   bytes(job_of_size<GetriJob<S>>(batch, n)), two_steps(0), two_steps(1)});
 }
 
 }  // namespace myriad::detail::gpu

@@ -61,6 +61,7 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
     int info = 0;
     if constexpr (in_panels) {
       eliminate_in_slabs<Shape, inverts>(team, shared.exchange[work.slot], io, job.a[work.index], n,
+                                         is_job<SolveJob, Job>,
                                          [&](const auto& order) { record(order, [](int step) { return step; }); });
       info = first_zero_pivot(team, n, pivot);
     } else {

@@ -7,7 +7,7 @@
 #include "../algorithm/in_memory.hpp"
 #include "../algorithm/team.hpp"
 #include "../core/jobs.hpp"
-#include "tile_io.hpp"
+#include "assignment.hpp"
 
 namespace myriad::detail::gpu {
 

@@ -16,7 +16,7 @@ struct FactorWindow {
   S at[width * ld];
 };
 
-/// Offers what `ResidentFactors` does. Neighbouring lanes read neighbouring addresses in either layout.
+/// Stands in for `ResidentFactors`. Neighbouring lanes read neighbouring addresses in either layout.
 template <class S, class Shape, class Team>
 class StreamedFactors {
   using Window = FactorWindow<S, Shape>;
@@ -25,18 +25,13 @@ class StreamedFactors {
  public:
   using Scalar = S;
   static constexpr int rows = Shape::rows;
+  /// Read ahead, the diagonal would cost a sector for each element, twice.
+  static constexpr bool offers_diagonal = false;
 
   MYRIAD_INLINE StreamedFactors(const Team& team, Window& window, int n, Matrix<const S> lu)
       : team_(team), window_(window), n_(n), lu_(lu) {
     fetch(0, 0, n);
-    MYRIAD_UNROLL
-    for (int i = 0; i < rows; ++i) {
-      const int row = smaller(team.lane() + i * Team::lanes, n - 1);
-      diagonal_[i] = lu(row, row);
-    }
   }
-
-  [[nodiscard]] MYRIAD_INLINE S diagonal(int slot, int) const { return diagonal_[slot]; }
 
   template <bool Forward, class Read>
   MYRIAD_INLINE void visit_columns(int first, Read read) const {
@@ -81,7 +76,6 @@ class StreamedFactors {
   Window& window_;
   int n_;
   Matrix<const S> lu_;
-  S diagonal_[rows];
 };
 
 }  // namespace myriad::detail::gpu

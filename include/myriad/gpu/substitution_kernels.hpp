@@ -78,8 +78,7 @@ struct StreamingKernel : TileKernel<Shape, MinBlocks> {
     const int n = N == any_size ? job.n : N;
     const Index matrix = matrix_of(work.index, tiles());
 
-    const StreamedFactors<S, Shape, Group> factors(team, shared.windows[work.slot], n,
-                                                   job.op == Op::none ? job.a[matrix] : job.a[matrix].transposed());
+    const StreamedFactors<S, Shape, Group> factors(team, shared.windows[work.slot], n, oriented_matrix(job, matrix));
     int source[Shape::rows];
     const bool valid = trace_swaps(team, n, job.pivots[matrix], source);
     solve_columns<Cols>(team, tile_substitution<FactorWindow<S, Shape>::width>(team, n, job.op, factors), source, valid,

@@ -8,6 +8,7 @@
 #include "../algorithm/thread_lu.hpp"
 #include "../core/jobs.hpp"
 #include "../core/options.hpp"
+#include "assignment.hpp"
 
 namespace myriad::detail::gpu {
 
@@ -75,13 +76,14 @@ struct ThreadKernel {
   static constexpr int side = Shape::capacity;
   static constexpr bool is_factored = std::is_base_of_v<FactoredJob<S>, Job>;
 
-  static constexpr int block_size = side * side * sizeof(S) <= 64 ? 256 : side * side * sizeof(S) <= 256 ? 128 : 64;
+  static constexpr int warps = side * side * sizeof(S) <= 64 ? 8 : side * side * sizeof(S) <= 256 ? 4 : 2;
+  static constexpr int block_size = warps * warp_size;
   static constexpr int min_blocks = MinBlocks;
   static constexpr bool takes_workspace = false;
 
   struct Shared {
-    S squares[block_size / warp_size][warp_size][side * side + 1];
-    int pivots[is_job<FactorJob, Job> ? block_size / warp_size : 1][warp_size][side + 1];
+    S squares[warps][warp_size][side * side + 1];
+    int pivots[is_job<FactorJob, Job> ? warps : 1][warp_size][side + 1];
   };
 
   Job job;
@@ -93,26 +95,22 @@ struct ThreadKernel {
   MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& shared) const {
     const Team<Threads, warp_size, 1> warp(threads);
     const int warp_in_block = threads.index() / warp_size;
-    const Index first_item = block * block_size + warp_in_block * warp_size;
-    if (first_item >= items()) return;
-    // Threads past the end repeat the last item without writing.
-    const auto live_threads = static_cast<int>(smaller<Index>(warp_size, items() - first_item));
-    const bool live = warp.lane() < live_threads;
-    const Index item = first_item + smaller(warp.lane(), live_threads - 1);
-    const Index matrix = tiles() == 1 ? item : item / tiles();
-    const Index first_col = (item - matrix * tiles()) * side;
+    const Assignment<1, warps> work(threads.index(), block, items());
+    if (work.warp_is_idle) return;
+    const Index matrix = matrix_of(work.index, tiles());
+    const Index first_col = (work.index - matrix * tiles()) * side;
 
     const int n = N == any_size ? job.n : N;
-    const auto square_if_live = [&](int thread) { return thread < live_threads ? n : 0; };
+    const auto square_if_live = [&](int thread) { return thread < work.live_in_warp ? n : 0; };
     const WarpStage<S, side, side, Threads> stage(threads, shared.squares[warp_in_block]);
     ThreadLu<S, side> lu(n);
     const int first = lu.first();
 
     [[maybe_unused]] const bool valid = read_pivots(matrix, n, lu);
-    stage.load(op_of(job) == Op::none ? job.a[matrix] : job.a[matrix].transposed(), n, first, [&](int) { return n; });
+    stage.load(oriented_matrix(job, matrix), n, first, [&](int) { return n; });
     for_each([&](int i, int j) { lu.a[i][j] = stage.own(i, j); });
     if constexpr (!is_factored) lu.factor();
-    const int info = report(threads, lu, stage, matrix, live && first_col == 0);
+    const int info = report(threads, lu, stage, matrix, work.live && first_col == 0);
 
     if constexpr (is_job<FactorJob, Job>) {
       if (!job.factors) return;
@@ -125,7 +123,7 @@ struct ThreadKernel {
       pivots.store({job.pivots + matrix * n, 1, n}, n, 0, square_if_live);
     } else if constexpr (has_right_sides<Job>) {
       const auto cols = static_cast<int>(smaller<Index>(side, job.nrhs - first_col));
-      const auto cols_of = [&](int thread) { return warp.broadcast(live ? cols : 0, thread); };
+      const auto cols_of = [&](int thread) { return warp.broadcast(work.live ? cols : 0, thread); };
       const Matrix<const S> b = job.b[matrix].from(0, first_col);
       const Matrix<S> x = job.x[matrix].from(0, first_col);
       job.nrhs == 1 ? stage.template load<1>(b, n, 0, cols_of) : stage.load(b, n, 0, cols_of);

@@ -5,15 +5,16 @@
 #include <utility>
 
 #include "../algorithm/arithmetic.hpp"
+#include "../algorithm/blocked_lu.hpp"
 #include "../algorithm/divisor.hpp"
+#include "../algorithm/product.hpp"
 #include "../core/config.hpp"
 #include "../core/operand.hpp"
 
 #ifdef __x86_64__
 namespace myriad::detail::host::avx2 {
 
-/// Of a panel.
-inline constexpr int width = 4;
+inline constexpr int width = host_panel_width;
 
 inline bool is_supported() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
 
@@ -33,53 +34,70 @@ template <class Vector>
   }
 }
 
-/// `subtract_product` for as many elements of a column as a vector holds.
-template <class Vector, class S, int... Part>
-[[gnu::target("avx2,fma")]] void subtract_term(Vector& sum, const S* column, S factor,
+/// `subtract_product` for as many elements as a vector holds, which are its left factors or else its right ones.
+template <bool Left, class Vector, class S, int... Part>
+[[gnu::target("avx2,fma")]] void subtract_term(Vector& sum, const S* elements, S factor,
                                                std::integer_sequence<int, Part...>) {
-  Vector left;
-  std::memcpy(&left, column, sizeof(Vector));
-  if constexpr (is_complex<S>) {
-    subtract_fused(sum, left, factor.re - Vector{});
-    subtract_fused(sum, Vector{left[Part ^ 1]...}, Vector{(Part % 2 == 0 ? -factor.im : factor.im)...});
+  Vector many;
+  std::memcpy(&many, elements, sizeof(Vector));
+  if constexpr (!is_complex<S>) {
+    subtract_fused(sum, many, factor - Vector{});
+  } else if constexpr (Left) {
+    subtract_fused(sum, many, factor.re - Vector{});
+    subtract_fused(sum, Vector{many[Part ^ 1]...}, Vector{(Part % 2 == 0 ? -factor.im : factor.im)...});
   } else {
-    subtract_fused(sum, left, factor - Vector{});
+    subtract_fused(sum, Vector{(Part % 2 == 0 ? factor.re : factor.im)...}, Vector{many[Part & ~1]...});
+    subtract_fused(sum, Vector{(Part % 2 == 0 ? -factor.im : factor.re)...}, Vector{many[Part | 1]...});
   }
 }
 
-/// Subtracts a x from a column, in as many whole vectors as fit from `row` on. Returns the next row.
-template <int Bytes, class S, int... K>
-[[gnu::target("avx2,fma")]] int subtract_vectors(int row, int end, Matrix<const S> a, const S (&x)[width], S* column,
+/// Subtracts a x from a line of elements, in as many whole vectors as fit from `at` on. Returns the next element.
+template <bool Left, int Bytes, class S, int... K>
+[[gnu::target("avx2,fma")]] int subtract_vectors(int at, int end, Matrix<const S> a, const S (&x)[width], S* line,
                                                  std::integer_sequence<int, K...>) {
   using Vector [[gnu::vector_size(Bytes)]] = Real<S>;
   constexpr int length = Bytes / sizeof(S);
-  for (; row + length <= end; row += length) {
+  for (; at + length <= end; at += length) {
     Vector sum;
-    std::memcpy(&sum, column + row, Bytes);
-    (subtract_term(sum, a.origin + row + K * a.col_step, x[K],
-                   std::make_integer_sequence<int, Bytes / sizeof(Real<S>)>{}),
+    std::memcpy(&sum, line + at, Bytes);
+    (subtract_term<Left>(sum, a.origin + at + K * a.col_step, x[K],
+                         std::make_integer_sequence<int, Bytes / sizeof(Real<S>)>{}),
      ...);
-    std::memcpy(static_cast<void*>(column + row), &sum, Bytes);
+    std::memcpy(static_cast<void*>(line + at), &sum, Bytes);
   }
-  return row;
+  return at;
 }
 
-/// The `substitute_panel` of blocked_lu.hpp, for operands whose rows are one element apart in the same direction.
-template <class S>
-[[gnu::target("avx2,fma"), gnu::flatten, gnu::noinline]] void substitute_panel(int rows, Matrix<const S> t,
+/// The same for a whole line. The columns of `a` are contiguous.
+template <bool Left, class S>
+[[gnu::target("avx2,fma")]] void subtract_line(int length, Matrix<const S> a, const S (&x)[width], S* line) {
+  constexpr auto steps = std::make_integer_sequence<int, width>{};
+  int at = subtract_vectors<Left, 32>(0, length, a, x, line, steps);
+  if constexpr (sizeof(S) < 16) at = subtract_vectors<Left, 16>(at, length, a, x, line, steps);
+  for (; at < length; ++at) {
+    unrolled<width>([&](auto k) {
+      line[at] = Left ? subtract_product(line[at], a(at, k), x[k]) : subtract_product(line[at], x[k], a(at, k));
+    });
+  }
+}
+
+/// The `substitute_panel` of blocked_lu.hpp, for a full panel. `DownColumns` says that t is not conjugated, and that
+/// the rows of both operands are one element apart in the same direction.
+template <bool DownColumns, class S>
+[[gnu::target("avx2,fma"), gnu::flatten, gnu::noinline]] void substitute_panel(int rows, Factor<S> t,
                                                                                bool unit_diagonal, Matrix<S> b,
                                                                                int cols) {
+  if constexpr (DownColumns) t.conjugate = false;
   S triangle[width][width];
   Divisor<S> diagonal[width]{};
   unrolled<width>([&](auto i) {
     if (!unit_diagonal) diagonal[i] = Divisor<S>(t(i, i));
     unrolled<decltype(i)::value>([&](auto k) { triangle[i][k] = t(i, k); });
   });
+  const bool along_rows = !DownColumns && b.col_step == 1 && cols > 1;
   // The other rows are taken in the order of their addresses.
   const int others = rows - width;
   const int lowest = b.row_step == 1 && others > 0 ? width : rows - 1;
-  const Matrix<const S> below{&t(lowest, 0), 1, t.col_step};
-  constexpr auto steps = std::make_integer_sequence<int, width>{};
   for (int j = 0; j < cols; ++j) {
     S x[width];
     unrolled<width>([&](auto i) {
@@ -88,12 +106,20 @@ template <class S>
       if (!unit_diagonal) x[i] = diagonal[i].divide(x[i]);
     });
     unrolled<width>([&](auto i) { b(i, j) = x[i]; });
-    S* const column = &b(lowest, j);
-    int row = subtract_vectors<32>(0, others, below, x, column, steps);
-    if constexpr (sizeof(S) < 16) row = subtract_vectors<16>(row, others, below, x, column, steps);
-    for (; row < others; ++row) {
-      unrolled<width>([&](auto k) { column[row] = subtract_product(column[row], below(row, k), x[k]); });
+    if constexpr (DownColumns) {
+      subtract_line<true, S>(others, {&t.matrix(lowest, 0), 1, t.matrix.col_step}, x, &b(lowest, j));
+    } else if (!along_rows) {
+      for (int i = width; i < rows; ++i) {
+        S sum = b(i, j);
+        unrolled<width>([&](auto k) { sum = subtract_product(sum, t(i, k), x[k]); });
+        b(i, j) = sum;
+      }
     }
+  }
+  for (int i = width; along_rows && i < rows; ++i) {
+    S multipliers[width];
+    unrolled<width>([&](auto k) { multipliers[k] = t(i, k); });
+    subtract_line<false, S>(cols, {b.origin, 1, b.row_step}, multipliers, &b(i, 0));
   }
 }
 

@@ -12,15 +12,16 @@ namespace myriad::detail::host {
 struct OneThread {
   [[nodiscard]] MYRIAD_INLINE static int index() { return 0; }
 
-  /// `substitute_panel` for a full panel with contiguous columns, forward or reversed. Returns false for any other.
+  /// `substitute_panel` for a full panel. Returns false for any other, or if the processor lacks the vectors.
   template <class S>
   static bool substitute_in_vectors([[maybe_unused]] int rows, [[maybe_unused]] int width, [[maybe_unused]] Factor<S> t,
                                     [[maybe_unused]] bool unit_diagonal, [[maybe_unused]] Matrix<S> b,
                                     [[maybe_unused]] int cols) {
 #ifdef __x86_64__
-    const bool contiguous = (b.row_step == 1 || b.row_step == -1) && t.matrix.row_step == b.row_step;
-    if (width == avx2::width && contiguous && !t.conjugate && avx2::is_supported()) {
-      avx2::substitute_panel(rows, t.matrix, unit_diagonal, b, cols);
+    if (width == host_panel_width && avx2::is_supported()) {
+      const bool down_columns = (b.row_step == 1 || b.row_step == -1) && t.matrix.row_step == b.row_step;
+      (down_columns && !t.conjugate ? avx2::substitute_panel<true, S>
+                                    : avx2::substitute_panel<false, S>)(rows, t, unit_diagonal, b, cols);
       return true;
     }
 #endif
