@@ -69,6 +69,11 @@ class RawVendor {
 
   [[nodiscard]] int* pivots_at(int index) { return pivots_.data() + myriad::Index{index} * n_; }
 
+  /// The batched getrf and getri give each matrix one block, which for a few large ones takes up to seconds.
+  double unless_hopeless(const Action& restore, const Action& batched) {
+    return n_ >= 1024 && count_ <= n_ / 256 ? unavailable : measure(restore, batched).microseconds;
+  }
+
   /// A loop over cuSOLVER costs milliseconds a matrix, which only a few large ones can repay.
   template <class Call>
   double solver_loop(const Action& restore, Call call) {
@@ -88,7 +93,7 @@ class RawVendor {
     const Action batched = [&] {
       check(Routines::getrf_batched(blas_, n_, lu_.pointers(), n_, pivots_.data(), info_.data(), count_));
     };
-    return std::min(loop, measure(restore, batched).microseconds);
+    return std::min(loop, unless_hopeless(restore, batched));
   }
 
   double substitute(const Action& restore) {
@@ -119,7 +124,7 @@ class RawVendor {
       check(Routines::getri_batched(blas_, n_, lu_.pointers(), n_, pivots_.data(), x_.pointers(), n_, info_.data(),
                                     count_));
     };
-    return std::min(measure([] {}, batched).microseconds,
+    return std::min(unless_hopeless([] {}, batched),
                     same_routines() ? unavailable : substitute([&] { x_.set_identity(); }));
   }
 

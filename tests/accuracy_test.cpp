@@ -162,9 +162,7 @@ class Suite {
 };
 
 TEST_EACH_TYPE("LAPACK's ratios hold for every kind of matrix", "[accuracy]") {
-  // The native path runs the same kernels as the automatic one.
-  for (const int n : threshold_sizes<TestType>(backend() == myriad::Backend::automatic))
-    Suite<TestType>(n).check_everything();
+  for (const int n : threshold_sizes<TestType>()) Suite<TestType>(n).check_everything();
 }
 
 TEST_EACH_TYPE("a few large matrices are as accurate", "[accuracy]") {
@@ -190,6 +188,17 @@ TEST_EACH_TYPE("a few large matrices are as accurate", "[accuracy]") {
     CHECK(det.to_host()[1] == TestType(0));
     CHECK(download(inverse)[1].all_nan());
   }
+}
+
+TEST_EACH_TYPE("matrices tall enough for a cluster are as accurate", "[accuracy]") {
+  constexpr Precision type = precision<TestType>;
+  constexpr int n = 700;
+  if (!is_real_gpu() || backend() != myriad::Backend::automatic) return;
+  Engine engine(8);
+  // The last kind is the one on which a blocked inverse can lose one of its residuals.
+  const Matrices matrices{specimens(type, n, engine).back().matrix, random_matrix(type, n, n, engine)};
+  const Matrices inverses = download(myriad::inverse(upload<TestType>(matrices)).inverse);
+  for (std::size_t i = 0; i < matrices.size(); ++i) CHECK(inverse_ratio(type, matrices[i], inverses[i]) < ratio_limit);
 }
 
 TEST_EACH_TYPE("the pivot is the largest entry exactly, and the lowest row on a tie", "[accuracy]") {

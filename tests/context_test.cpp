@@ -78,12 +78,12 @@ TEST_CASE("running out of memory at any point leaves inputs and context intact",
 }
 
 TEST_CASE("workspace stops growing with the batch", "[context]") {
-  for (const Index n : {8, 128, 200, 512}) {
+  for (const Index n : {8, 128, 200, 512, 2000}) {
     const auto bytes = [&](Index batch) {
       return myriad::lu_workspace_bytes<cdouble>(context(), batch, n, 1, backend());
     };
     CHECK(bytes(10000000) == bytes(1000000));
-    CHECK(bytes(10000000) <= std::size_t{257} << 20U);
+    CHECK(bytes(10000000) <= std::size_t{n <= 128 ? 257U : 1025U} << 20U);
   }
 }
 

@@ -35,21 +35,20 @@ void check_family(const myriad::Context& on, int n, Engine& engine) {
 TEST_EACH_TYPE("the first size of every kernel", "[kernels][barriers]") {
   Engine engine(4);
   const std::set<int> sizes = threshold_sizes<TestType>(false);
-  // Any batch fills a card with no multiprocessors.
-  const myriad::Context full = new_context();
-  full.state().multiprocessors = 0;
   for (const int n : sizes) {
     if (n > 1 && sizes.count(n - 1) == 0) continue;
-    check_family<TestType>(context(), n, engine);
-    if (n > 6 && n <= 32) check_family<TestType>(full, n, engine);
+    check_family<TestType>(card_of(1), n, engine);
+    // Any batch fills a card with no multiprocessors.
+    if (n > 6 && n <= 32) check_family<TestType>(card_of(0), n, engine);
   }
+  check_family<TestType>(card_of(64), 129, engine);
 }
 
-TEST_EACH_TYPE("a card short of shared memory takes the general kernel", "[kernels][barriers]") {
+TEST_EACH_TYPE("a card short of shared memory works in steps", "[kernels][barriers]") {
   Engine engine(5);
   const myriad::Context cramped = new_context();
-  cramped.state().shared_memory_limit = 1024;
-  check_family<TestType>(cramped, 70, engine);
+  cramped.state().shared_memory_limit = std::size_t{64} << 10U;
+  check_family<TestType>(cramped, 100, engine);
 }
 
 }  // namespace

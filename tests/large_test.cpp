@@ -8,6 +8,7 @@ TEST_CASE("more than 2^32 bytes, and more than 2^31 elements", "[large]") {
   check_staircases<float>(2700000, 20);
   check_staircases<float>(2097160, 32);
   check_staircases<float>(128000, 130);
+  check_staircases<float>(8200, 513);
 }
 
 TEST_CASE("copies reach the end of a batch of more than 2^31 elements", "[large]") {
@@ -33,6 +34,18 @@ TEST_CASE("workspace is bounded at ten times the usual batch", "[large]") {
     check_staircase_dets(myriad::det(ctx, a, backend()), n, -1);
     CHECK(ctx.workspace_capacity() <= std::size_t{257} << 20U);
   }
+}
+
+TEST_CASE("an inverse in place takes no second copy of a batch of large matrices", "[large]") {
+  constexpr int n = 1024;
+  constexpr Index batch = 301;
+  const myriad::Context ctx = new_context();
+  auto a = staircases<double>(batch, n);
+  Array<int> info(ctx, batch);
+  myriad::inverse(ctx, a, a, info, backend());
+  CHECK(ctx.workspace_capacity() <= std::size_t{257} << 20U);
+  check_staircase_dets(myriad::det(a, backend()), n, -1);
+  if (!is_vendor()) CHECK(download(a.slice(batch - staircase_period, 1)) == download(a.slice(0, 1)));
 }
 
 }  // namespace

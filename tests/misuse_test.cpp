@@ -34,6 +34,8 @@ TEST_CASE_METHOD(Operands, "wrong shapes", "[misuse]") {
   CHECK_REFUSED(myriad::solve(a, longer, backend()), "solve: b has a batch of 5, expected 2 (or 1, to broadcast)");
   CHECK_REFUSED(myriad::getrf(ctx, a, info, pivots, backend()), "getrf: info has 6 elements, expected 2");
   CHECK_REFUSED(myriad::getrf(ctx, a, pivots.slice(0, 5), info), "getrf: pivots has 5 elements, expected 6");
+  CHECK_REFUSED(myriad::getrf(ctx, b, pivots, info, backend()), "getrf: pivots has 6 elements, expected 2");
+  CHECK_REFUSED(myriad::getrs(ctx, Op::none, wide, pivots, b), "getrs: lu is 3 x 4, expected a square matrix");
   CHECK_REFUSED(myriad::getrs(ctx, Op::none, a, pivots, b.slice(0, 1)), "getrs: b has a batch of 1, expected 2");
   CHECK_REFUSED(myriad::det(ctx, a, values, backend()), "det: det has 3 elements, expected 2");
   CHECK_REFUSED(myriad::gemm(ctx, Op::transpose, Op::none, 1, wide, a, 0, b), "gemm: c is 3 x 1, expected 4 x 3");

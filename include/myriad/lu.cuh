@@ -12,10 +12,13 @@
 
 namespace myriad {
 
-/// Overwrites each matrix with L and U of PA = LU. `pivots` gets n 1-based row swaps a matrix. A singular matrix gets
-/// a non-zero info, and factors that are complete all the same.
+/// Overwrites each matrix with L and U of PA = LU. `pivots` gets min(rows, cols) 1-based row swaps a matrix. A singular
+/// matrix gets a non-zero info, and factors that are complete all the same.
 template <class A, class... Options, detail::IfOptions<Options...> = 0>
 void getrf(const Context& context, A&& a, ArrayView<int> pivots, ArrayView<int> info, Options... options) {
+  if constexpr (detail::promised_size<Options...> == detail::any_size) {
+    if (a.rows() != a.cols()) return detail::factor_rectangles(context, std::forward<A>(a), pivots, info);
+  }
   auto call = detail::lu_call(context, "getrf", "a", a);
   call.with_info(info).factor(std::forward<A>(a), pivots, options...);
 }

@@ -16,7 +16,6 @@ namespace emulator {
 namespace {
 
 constexpr std::size_t warp_size = 32;
-constexpr std::size_t largest_block = 1024;
 
 struct Fiber {
   static constexpr std::size_t stack_bytes = std::size_t{64} << 10U;
@@ -79,6 +78,20 @@ Call advance(std::size_t warp) {
   return lanes[0].call;
 }
 
+/// Runs a block's warps to a barrier of the cluster or to their end, and returns which.
+Call advance_block(std::size_t first_warp, std::size_t warps) {
+  Call met = Call::sync_block;
+  while (met == Call::sync_block) {
+    for (std::size_t position = 0; position < warps; ++position) {
+      Call call = Call::sync_warp;
+      while (call < Call::sync_block) call = advance(first_warp + in_order(position, warps));
+      if (position > 0 && call != met) abandon("some warps wait at a barrier that the others never reach");
+      met = call;
+    }
+  }
+  return met;
+}
+
 }  // namespace
 
 const Messages& meet(Call call, Message message) {
@@ -120,17 +133,17 @@ void Threads::add_product(myriad::detail::ProductSums sums, double top, double b
   }
 }
 
-void run_block(int threads, const std::function<void(int)>& body) {
-  fibers.resize(largest_block);
+void run_cluster(int blocks, int threads_each, const std::function<void(int)>& body) {
+  const auto count = static_cast<std::size_t>(blocks);
+  const std::size_t warps = static_cast<std::size_t>(threads_each) / warp_size;
+  fibers.resize(std::max(fibers.size(), count * warps * warp_size));
   scheduler.body = &body;
-  const std::size_t warps = static_cast<std::size_t>(threads) / warp_size;
-  for (std::size_t finished = 0; finished == 0;) {
-    for (std::size_t position = 0; position < warps; ++position) {
-      Call call = Call::sync_warp;
-      while (call != Call::sync_block && call != Call::exit) call = advance(in_order(position, warps));
-      finished += call == Call::exit ? 1 : 0;
+  for (Call met = Call::sync_cluster; met != Call::exit;) {
+    for (std::size_t position = 0; position < count; ++position) {
+      const Call call = advance_block(in_order(position, count) * warps, warps);
+      if (position > 0 && call != met) abandon("some blocks wait at a barrier that the others never reach");
+      met = call;
     }
-    if (finished % warps != 0) abandon("some warps wait at a barrier that the others never reach");
   }
 }
 

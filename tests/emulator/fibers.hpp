@@ -14,7 +14,7 @@
 
 namespace emulator {
 
-enum class Call : std::uint8_t { sync_warp, shuffle, reduce, multiply, sync_block, exit };
+enum class Call : std::uint8_t { sync_warp, shuffle, reduce, multiply, sync_block, sync_cluster, exit };
 /// Room for anything that a lane passes to the others.
 struct Message {
   std::array<std::uint64_t, 3> bits;
@@ -36,15 +36,15 @@ struct Message {
 };
 using Messages = std::array<Message, 32>;
 
-/// Runs `body(thread)` for each thread of one block. Throws if the lanes of a warp make different calls.
-void run_block(int threads, const std::function<void(int)>& body);
+/// Runs `body(thread)` for each thread of one cluster. Throws if the lanes of a warp make different calls.
+void run_cluster(int blocks, int threads_each, const std::function<void(int)>& body);
 
 /// Suspends the calling thread until the rest of its warp or block has made the same call; returns its warp's messages.
 const Messages& meet(Call call, Message message = {});
 
 class Threads {
  public:
-  explicit Threads(int index) : index_(index) {}
+  Threads(int index, int block) : index_(index), block_(block) {}
 
   [[nodiscard]] int index() const { return index_; }
   static void sync_warp() { meet(Call::sync_warp); }
@@ -64,7 +64,7 @@ class Threads {
   static bool warp_any(bool condition) { return warp_max(condition ? 1 : 0) != 0; }
   static bool block_any(bool condition);
 
-  /// The emulated small card has none.
+  /// The emulated small card has none, and no clusters.
   static bool has_tensor_cores();
   void add_product(myriad::detail::ProductSums sums, double top, double bottom, double second) const;
 
@@ -72,7 +72,26 @@ class Threads {
   static void start_copy(Value* to, const Value* from) {
     *to = *from;
   }
+  template <class Value>
+  static void start_copy_or_zero(Value* to, const Value* from, bool wanted) {
+    *to = wanted ? *from : Value{};
+  }
   static void finish_copies() {}
+
+  [[nodiscard]] int block_in_cluster() const { return block_; }
+  static void sync_cluster() { meet(Call::sync_cluster); }
+
+  template <class Mailbox>
+  static void open(Mailbox&) {}
+
+  template <class Message, int Blocks>
+  const Message* all_gather(myriad::detail::Mailbox<Message, Blocks>& mailbox, const Message& own, int turn) const {
+    static thread_local Message sent[2][Blocks];
+    if (index_ == 0) sent[turn % 2][block_] = own;
+    sync_cluster();
+    std::copy_n(sent[turn % 2], Blocks, mailbox.from[turn % 2]);
+    return mailbox.from[turn % 2];
+  }
 
   static void atomic_add(myriad::Index* to, myriad::Index value) { *to += value; }
   static void atomic_min(myriad::Index* to, myriad::Index value) { *to = *to < 0 ? value : std::min(*to, value); }
@@ -83,18 +102,28 @@ class Threads {
     return meet(Call::shuffle, Message::of(value)).at(static_cast<unsigned>(lane)).template as<Value>();
   }
 
-  int index_;
+  int index_, block_;
 };
 
 }  // namespace emulator
 
 template <class Kernel>
+bool myriad::detail::gpu::can_launch_clusters(const Context&) {
+  return emulator::Threads::has_tensor_cores();
+}
+
+template <class Kernel>
 void myriad::detail::gpu::launch(const Context& context, const Kernel& kernel, Index blocks) {
   using Shared = typename Kernel::Shared;
   if (blocks < 1 || sizeof(Shared) > context.state().shared_memory_limit) fail<BackendError>("invalid launch");
-  const auto shared = std::make_unique<Shared>();
-  for (Index block = 0; block < blocks; ++block) {
-    std::memset(static_cast<void*>(shared.get()), 0xFF, sizeof(Shared));
-    emulator::run_block(Kernel::block_size, [&](int thread) { kernel(emulator::Threads(thread), block, *shared); });
+  const int threads = threads_in_block(kernel);
+  constexpr int together = cluster_size<Kernel>;
+  const auto shared = std::make_unique<Shared[]>(together);
+  for (Index first = 0; first < blocks; first += together) {
+    std::memset(static_cast<void*>(shared.get()), 0xFF, together * sizeof(Shared));
+    emulator::run_cluster(together, threads, [&](int thread) {
+      const int block = thread / threads;
+      kernel(emulator::Threads(thread % threads, block), first + block, shared.get()[block]);
+    });
   }
 }

@@ -7,13 +7,14 @@
 #define MYRIAD_HOST_JOB(linkage, Job) \
   linkage template void myriad::detail::host::run_one(const myriad::detail::Job&, myriad::Index, std::byte*);
 
-#define MYRIAD_HOST_JOBS_OF(linkage, S)    \
-  MYRIAD_HOST_JOB(linkage, FactorJob<S>)   \
-  MYRIAD_HOST_JOB(linkage, InverseJob<S>)  \
-  MYRIAD_HOST_JOB(linkage, SolveJob<S>)    \
-  MYRIAD_HOST_JOB(linkage, GetrsJob<S>)    \
-  MYRIAD_HOST_JOB(linkage, GetriJob<S>)    \
-  MYRIAD_HOST_JOB(linkage, DiagonalJob<S>) \
+#define MYRIAD_HOST_JOBS_OF(linkage, S)       \
+  MYRIAD_HOST_JOB(linkage, FactorJob<S>)      \
+  MYRIAD_HOST_JOB(linkage, RectangularJob<S>) \
+  MYRIAD_HOST_JOB(linkage, InverseJob<S>)     \
+  MYRIAD_HOST_JOB(linkage, SolveJob<S>)       \
+  MYRIAD_HOST_JOB(linkage, GetrsJob<S>)       \
+  MYRIAD_HOST_JOB(linkage, GetriJob<S>)       \
+  MYRIAD_HOST_JOB(linkage, DiagonalJob<S>)    \
   MYRIAD_HOST_JOB(linkage, GemmJob<S>)
 // NOLINTEND(bugprone-macro-parentheses)
 

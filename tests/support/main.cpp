@@ -8,7 +8,18 @@ namespace test {
 
 myriad::Context new_context(myriad::Allocator allocator) {
   if (path_has("host")) return myriad::Context::host(std::move(allocator));
-  return myriad::Context(nullptr, std::move(allocator));
+  const myriad::Context gpu(nullptr, std::move(allocator));
+  // Whether a batch fills the card decides the kernel. The suite's batches fill the emulated card and not a real one,
+  // so one path on each is told otherwise.
+  if (path_has("gpu-native")) gpu.state().multiprocessors = 2;
+  if (path_has("backward")) gpu.state().multiprocessors = 8;
+  return gpu;
+}
+
+myriad::Context card_of(int multiprocessors) {
+  const myriad::Context made = new_context();
+  made.state().multiprocessors = multiprocessors;
+  return made;
 }
 
 const myriad::Context& context() {

@@ -20,6 +20,9 @@ myriad::Backend backend();
 /// A context like `context()` that shares nothing with it.
 myriad::Context new_context(myriad::Allocator allocator = {});
 
+/// The same, choosing its kernels as if the card were of this size.
+myriad::Context card_of(int multiprocessors);
+
 bool is_emulated();
 
 inline bool is_real_gpu() { return context().is_gpu() && !is_emulated(); }

@@ -134,14 +134,15 @@ Elimination eliminate(const Dense& a) {
 }
 
 double factor_ratio(Precision type, const Dense& a, const Dense& lu, const int* pivots) {
-  const int n = a.rows();
+  const int n = a.cols();
+  const int steps = std::min(a.rows(), n);
   Dense permuted = a;
-  for (int k = 0; k < n; ++k) {
-    if (pivots[k] <= k || pivots[k] > n) return std::numeric_limits<double>::infinity();
+  for (int k = 0; k < steps; ++k) {
+    if (pivots[k] <= k || pivots[k] > a.rows()) return std::numeric_limits<double>::infinity();
     for (int j = 0; j < n; ++j) std::swap(permuted(k, j), permuted(pivots[k] - 1, j));
   }
-  const Dense l = Dense::of(n, n, [&](int i, int j) { return i > j ? lu(i, j) : Value(i == j ? 1 : 0); });
-  const Dense u = Dense::of(n, n, [&](int i, int j) { return i <= j ? lu(i, j) : Value(0); });
+  const Dense l = Dense::of(a.rows(), steps, [&](int i, int j) { return i > j ? lu(i, j) : Value(i == j ? 1 : 0); });
+  const Dense u = Dense::of(steps, n, [&](int i, int j) { return i <= j ? lu(i, j) : Value(0); });
   return ratio((l * u - permuted).norm(), {a.norm(), static_cast<double>(n), type.eps});
 }
 

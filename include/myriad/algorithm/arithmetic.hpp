@@ -121,6 +121,14 @@ MYRIAD_INLINE S select(bool condition, S if_true, S otherwise) {
   return otherwise;
 }
 
+/// Device code cannot call `std::swap`.
+template <class S>
+MYRIAD_INLINE void swap_values(S& a, S& b) {
+  const S old_a = a;
+  a = b;
+  b = old_a;
+}
+
 template <class S>
 MYRIAD_INLINE void swap_if(bool wanted, S& a, S& b) {
   const S old_a = a;
@@ -167,14 +175,19 @@ MYRIAD_INLINE S subtract_product(S c, S a, S b) {
   return multiply_add(negate(a), b, c);
 }
 
+template <class S>
+MYRIAD_INLINE S add(S a, S b) {
+  if constexpr (is_complex<S>) {
+    return {add(a.re, b.re), add(a.im, b.im)};
+  } else {
+    return multiply_add(a, S{1}, b);
+  }
+}
+
 /// x, with -0 turned into 0.
 template <class S>
 MYRIAD_INLINE S unsigned_zeros(S x) {
-  if constexpr (is_complex<S>) {
-    return {unsigned_zeros(x.re), unsigned_zeros(x.im)};
-  } else {
-    return multiply_add(x, S{1}, S{});
-  }
+  return add(x, S{});
 }
 
 /// For x whose squared modulus is normal. A real x gets the real reciprocal, so that real data is exactly singular in

@@ -25,10 +25,10 @@ MYRIAD_INLINE bool are_valid_pivots(const Team& team, int n, const int* pivots) 
 }
 
 /// LAPACK's info: the 1-based index of the first zero among `pivot(0) ... pivot(n - 1)`, or 0. Every lane gets it.
-template <class Team, class Pivot>
+template <int Together = 1, class Team, class Pivot>
 MYRIAD_INLINE int first_zero_pivot(const Team& team, int n, Pivot pivot) {
   int from_end = 0;
-  MYRIAD_UNROLL_BY(1)
+  MYRIAD_UNROLL_BY(Together)
   for (int k = team.lane(); k < n; k += Team::lanes) {
     if (is_zero(pivot(k))) from_end = larger(from_end, n - k);
   }

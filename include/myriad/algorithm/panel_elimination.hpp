@@ -180,7 +180,7 @@ class PanelElimination {
 
   /// Notes the choice of the panel's step k, and returns what the matrix keeps of it in one row.
   [[nodiscard]] MYRIAD_INLINE S keep(int first, int k, int any_row, Emitted<S> emitted) const {
-    if (any_row == 0) exchange_.chosen_from(first)[k] = emitted.pivot_row;
+    if (any_row == 0) exchange_.chosen_from(first)[k] = emitted.chosen.row;
     return AllRows ? emitted.multiplier : emitted.factor;
   }
 
@@ -195,8 +195,8 @@ class PanelElimination {
   MYRIAD_INLINE void eliminate_in_block(Eliminator& wide, int first) const {
     const int own = team_.rank();
     MYRIAD_UNROLL
-    for (int j = 0; j < width; ++j) wide.row[j] = load_if(own < n_ && first + j < n_, &at(own, first + j));
-    wide.template factor<AllRows>(first, smaller(first + width, n_), [&](int k, Emitted<S> emitted) {
+    for (int j = 0; j < width; ++j) wide.a[0][j] = load_if(own < n_ && first + j < n_, &at(own, first + j));
+    wide.template factor<AllRows>(first, smaller(first + width, n_), [&](int, int k, Emitted<S> emitted) {
       at(own, k) = keep(first, k - first, own, emitted);
     });
     for (int k = n_; AllRows && k < first + width; ++k) at(own, k) = S{};

@@ -60,12 +60,4 @@ MYRIAD_INLINE void subtract_products(const Team& team, int m, int n, int depth, 
   }
 }
 
-/// c -= a b.
-template <class Team, class S>
-MYRIAD_INLINE void update(const Team& team, int m, int n, int depth, Factor<S> a, Factor<S> b, Matrix<S> c) {
-  subtract_products(
-      team, m, n, depth, a, b, [&](Index i, Index j) { return c(i, j); },
-      [&](Index i, Index j, S value) { c(i, j) = value; });
-}
-
 }  // namespace myriad::detail

@@ -36,6 +36,8 @@ template <int Capacity, int Warps, int Width, int Slab>
 struct PanelShape : TileShape<Capacity, warp_size, Warps> {
   static constexpr int side = Capacity;
   static constexpr int panel_width = Width;
+  static constexpr int blocks = 1;
+  static constexpr int steps = Capacity;
   static constexpr int slab = Slab;
   static constexpr bool in_workspace = Slab < Capacity;
   /// Whether a panel has too many rows for the registers of one warp.

@@ -29,7 +29,7 @@ struct Emitted {
   S factor;
   /// Zero if the step does not eliminate this row.
   S multiplier;
-  int pivot_row;
+  ChosenRow chosen;
 };
 
 template <class S, class Shape, class Team>
@@ -64,7 +64,13 @@ class TileElimination {
   MYRIAD_INLINE bool try_factor(int first, Emit emit) {
     const RowOrder<Shape, Team> before = order;
     doubt_ = false;
-    guess_from<AllRows ? Mode::all_rows : Mode::rows_below, cols>(first, emit);
+    // A template recursion would give the same code, in twice the compile time.
+    MYRIAD_UNROLL
+    for (int j = 0; j < cols; ++j) {
+      step<AllRows ? Mode::all_rows : Mode::rows_below, cols, true>(
+          first + j, 0, [&](int slot, int, Emitted<S> emitted) { emit(slot, j, emitted); }, cols - j);
+      shift<cols>();
+    }
     if (!team_.any_in_warp(doubt_)) return true;
     order = before;
     return false;
@@ -92,13 +98,6 @@ class TileElimination {
   }
 
   template <Mode Kind, int Width, class Emit>
-  MYRIAD_INLINE void guess_from(int k, Emit emit) {
-    step<Kind, Width, true>(k, 0, [&](int slot, int, Emitted<S> emitted) { emit(slot, cols - Width, emitted); });
-    shift<Width>();
-    if constexpr (Width > 1) guess_from<Kind, Width - 1>(k + 1, emit);
-  }
-
-  template <Mode Kind, int Width, class Emit>
   MYRIAD_INLINE void round(int first, Emit emit) {
     // Unrolled, the shift below is only a renaming of registers. Each form of the loop has its exit where the compiler
     // needs no extra copy of the tile.
@@ -122,9 +121,9 @@ class TileElimination {
     }
   }
 
-  /// Eliminates column k, which is the first column of group `owner`.
+  /// Eliminates column k, which is the first column of group `owner`, from the first `width` of each lane.
   template <Mode Kind, int Width, bool Guess = false, class Emit>
-  MYRIAD_INLINE void step(int k, int owner, Emit emit) {
+  MYRIAD_INLINE void step(int k, int owner, Emit emit, int width = Width) {
     // Where no registers shift, a predicate costs less than a multiplier of zero.
     constexpr bool skips_retired = Guess && Kind == Mode::rows_below;
     const bool owns = team_.group() == owner;
@@ -136,11 +135,11 @@ class TileElimination {
     for (int i = 0; i < rows; ++i) {
       const bool eliminated = Kind == Mode::rows_below ? order.is_active(i) : order.row(i) != chosen.row;
       const S effective = select(eliminated, multiplier[i], S{});
-      if (owns) emit(i, k, Emitted<S>{select(eliminated, multiplier[i], a[i][0]), effective, chosen.row});
+      if (owns) emit(i, k, Emitted<S>{select(eliminated, multiplier[i], a[i][0]), effective, chosen});
       if (!skips_retired) multiplier[i] = effective;
     }
 
-    subtract_pivot_row<Width, !Guess && Team::size == warp_size, skips_retired>(chosen.row, multiplier);
+    subtract_pivot_row<Width, !Guess && Team::size == warp_size, skips_retired>(chosen.row, multiplier, width);
     if (Kind == Mode::invert && owns) {
       MYRIAD_UNROLL
       for (int i = 0; i < rows; ++i) a[i][0] = order.row(i) == chosen.row ? from_real<S>(1) : negate(multiplier[i]);
@@ -173,7 +172,7 @@ class TileElimination {
   /// Registers cannot be indexed. A warp with one matrix branches to the code for the pivot's slot, unless the row
   /// is short; a warp with several selects.
   template <int Width, bool Branch, bool SkipRetired, int First = 0, int Count = rows>
-  MYRIAD_INLINE void subtract_pivot_row(int row, const S (&multiplier)[rows]) {
+  MYRIAD_INLINE void subtract_pivot_row(int row, const S (&multiplier)[rows], int width = Width) {
     if constexpr (Branch && Count > 1 && Width > 8) {
       constexpr int half = Count / 2;
       if (row < (First + half) * Shape::lanes) {
@@ -184,6 +183,7 @@ class TileElimination {
     } else {
       MYRIAD_UNROLL
       for (int j = Shape::groups == 1 ? 1 : 0; j < Width; ++j) {
+        if (j >= width) continue;
         S own = a[First][j];
         MYRIAD_UNROLL
         for (int i = First + 1; i < First + Count; ++i) own = row >= i * Shape::lanes ? a[i][j] : own;

@@ -9,6 +9,13 @@
 
 namespace myriad::detail {
 
+/// How many bits tell `count` things apart.
+MYRIAD_INLINE constexpr int bits_for(int count) {
+  int bits = 0;
+  while (1 << bits < count) ++bits;
+  return bits;
+}
+
 struct ChosenRow {
   int row;
   /// Where the swaps so far would have put it.
@@ -18,24 +25,30 @@ struct ChosenRow {
 /// A lane's rows, one in each slot. Every group of a team keeps the same record.
 template <class Shape, class Team>
 class RowOrder {
-  static constexpr int row_bits = Shape::capacity <= 128 ? 7 : Shape::capacity <= 256 ? 8 : 9;
+  static constexpr int row_bits = larger(7, bits_for(Shape::capacity));
   static constexpr int row_mask = (1 << row_bits) - 1;
-  static_assert(Shape::capacity <= row_mask + 1);
+  static_assert(2 * row_bits < 32);
 
  public:
   static constexpr int rows = Shape::rows;
 
-  MYRIAD_INLINE RowOrder(const Team& team, int n) : team_(team) {
+  MYRIAD_INLINE RowOrder(const Team& team, int n) : RowOrder(team, n, [](int own_row) { return own_row; }) {}
+
+  /// For a team that holds only some rows of the matrix. Its row r starts at `position_of(r)`.
+  template <class PositionOf>
+  MYRIAD_INLINE RowOrder(const Team& team, int n, PositionOf position_of) : team_(team) {
     MYRIAD_UNROLL
     for (int i = 0; i < rows; ++i) {
-      tag_[i] = row(i) < n ? row(i) : INT_MIN;
-      position_[i] = row(i);
+      position_[i] = position_of(row(i));
+      tag_[i] = position_[i] < n ? row(i) : INT_MIN;
     }
   }
 
   [[nodiscard]] MYRIAD_INLINE int row(int slot) const { return team_.lane() + slot * Shape::lanes; }
   [[nodiscard]] MYRIAD_INLINE bool is_active(int slot) const { return tag_[slot] >= 0; }
 
+  /// Where the swaps so far have put an active row.
+  [[nodiscard]] MYRIAD_INLINE int position(int slot) const { return position_[slot]; }
   /// The step whose pivot a retired row was; 0 for padding.
   [[nodiscard]] MYRIAD_INLINE int step(int slot) const { return tag_[slot] & row_mask; }
   /// Where a retired row stood when it was chosen: LAPACK's pivot index for its step, less one.
@@ -132,7 +145,7 @@ class RowOrder {
     MYRIAD_UNROLL
     for (int i = 0; i < rows; ++i) {
       const auto size = magnitude(column[i]);
-      const int order = (row_mask - position_[i]) << row_bits | row(i);
+      const int order = ((INT_MAX >> row_bits) - position_[i]) << row_bits | row(i);
       const bool better = size > best.magnitude || (size == best.magnitude && order > best.order);
       if (owns && is_active(i) && better) best = {size, order};
     }

@@ -87,11 +87,7 @@ class TileSubstitution {
   /// `LowerTriangular` says that x is a tile with zeros above the diagonal, whose forward steps can be skipped.
   template <bool LowerTriangular = false, int Cols>
   MYRIAD_INLINE int solve(S (&x)[rows][Cols]) const {
-    Diagonal diagonal;
-    if constexpr (Factors::offers_diagonal) {
-      MYRIAD_UNROLL
-      for (int i = 0; i < rows; ++i) diagonal.set(i, factors_.diagonal(i, smaller(row(i), n_ - 1)), n_ - row(i));
-    }
+    Diagonal diagonal = read_diagonal();
     conjugate_if_adjoint(x);
     // The unit triangle comes first in LU, and last in its transpose.
     sweep<true, LowerTriangular>(x, diagonal, op_ != Op::none);
@@ -112,6 +108,15 @@ class TileSubstitution {
       divisor[slot] = Divisor<S>(pivot);
     }
   };
+
+  [[nodiscard]] MYRIAD_INLINE Diagonal read_diagonal() const {
+    Diagonal diagonal;
+    if constexpr (Factors::offers_diagonal) {
+      MYRIAD_UNROLL
+      for (int i = 0; i < rows; ++i) diagonal.set(i, factors_.diagonal(i, smaller(row(i), n_ - 1)), n_ - row(i));
+    }
+    return diagonal;
+  }
 
   /// The adjoint system is the conjugate of a transposed one, and x is smaller than the factors.
   template <int Cols>

@@ -49,6 +49,16 @@ struct FactorJob : SquareJob<S> {
   int* pivots;
 };
 
+/// getrf in place for matrices that are neither square nor empty. Each has as many pivots as its shorter side.
+template <class S>
+struct RectangularJob {
+  Index batch;
+  int rows, cols;
+  Batch<S> a;
+  int* pivots;
+  int* info;
+};
+
 template <class S>
 struct InverseJob : SquareJob<S> {
   Batch<S> inverse;
@@ -65,6 +75,10 @@ struct SolveJob : SquareJob<S> {
 template <class S>
 struct FactoredJob : SquareJob<S> {
   PivotLists pivots;
+
+  [[nodiscard]] FactoredJob part(Index first, Index count) const {
+    return {{count, this->n, this->a.skip(first), this->report.skip(first)}, {pivots[first], pivots.stride}};
+  }
 };
 
 template <class S>
@@ -96,8 +110,9 @@ struct GetriJob : FactoredJob<S> {
   Batch<S> inverse;
 };
 
-/// Fills the report from the factors' diagonal, and overwrites the n x `result_cols` result of a singular matrix
-/// with NaN. A positive entry of `known_info` declares a matrix singular, whatever its diagonal holds.
+/// Fills the report from the factors' diagonal, and overwrites the n x `result_cols` result of a singular matrix,
+/// or of one with invalid pivots, with NaN. A positive entry of `known_info` declares a matrix singular, whatever its
+/// diagonal holds.
 template <class S>
 struct DiagonalJob : FactoredJob<S> {
   const int* known_info = nullptr;

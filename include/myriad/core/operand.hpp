@@ -28,6 +28,17 @@ struct Matrix {
   [[nodiscard]] MYRIAD_INLINE Matrix<const S> as_const() const { return {origin, row_step, col_step}; }
 };
 
+/// Calls `visit(held[i][j], &stored(i, j), i < rows && j < cols)`, with an addition for each address.
+template <class S, int Rows, int Cols, class Stored, class Visit>
+MYRIAD_INLINE void for_each_strided(S (&held)[Rows][Cols], Matrix<Stored> stored, int rows, int cols, Visit visit) {
+  MYRIAD_UNROLL
+  for (int j = 0; j < Cols; ++j, stored.origin += stored.col_step) {
+    Stored* element = stored.origin;
+    MYRIAD_UNROLL
+    for (int i = 0; i < Rows; ++i, element += stored.row_step) visit(held[i][j], element, i < rows && j < cols);
+  }
+}
+
 /// Unless told, the compiler takes a pointer read from memory to be perhaps to shared memory, which is slower to use.
 template <class S>
 MYRIAD_INLINE S* in_global_memory(S* address) {
@@ -71,6 +82,14 @@ struct Batch {
   [[nodiscard]] Batch shifted(Index elements) const {
     if (pointers != nullptr) return {base, pointers, stride, offset + elements, ld, row_major};
     return {base + elements, pointers, stride, offset, ld, row_major};
+  }
+
+  /// The parts whose first element is (row, col).
+  [[nodiscard]] Batch from(Index row, Index col) const { return shifted(row_major ? row * ld + col : row + col * ld); }
+
+  /// Operands that start together are the same: calls refuse any other overlap.
+  [[nodiscard]] bool starts_with(const Batch& other) const {
+    return base == other.base && pointers == other.pointers && offset == other.offset;
   }
 
   [[nodiscard]] Batch transposed() const { return {base, pointers, stride, offset, ld, !row_major}; }

@@ -13,14 +13,31 @@ namespace myriad::detail {
 
 /// A call works through its batch in pieces that need no more than this, unless a single matrix does.
 inline constexpr std::size_t workspace_limit = std::size_t{256} << 20U;
+/// For determinants and solves of large matrices on a GPU.
+inline constexpr std::size_t large_workspace_limit = 4 * workspace_limit;
+
+/// Room for a copy of a matrix and its pivots.
+template <class S>
+std::size_t factor_scratch_bytes(Index n) {
+  constexpr std::size_t alignment = 128;
+  const auto side = static_cast<std::size_t>(n);
+  return divide_up(side * side * sizeof(S) + side * sizeof(int), alignment) * alignment;
+}
 
 /// How many of `wanted` items, of `item_bytes` each, to hold in workspace at once.
 inline Index items_in_workspace(Index wanted, std::size_t item_bytes, std::size_t limit = workspace_limit) {
   return smaller(wanted, larger<Index>(1, static_cast<Index>(limit / larger<std::size_t>(1, item_bytes))));
 }
 
-/// The size of the pieces that `batch` splits into most evenly, if none may be larger than `most`.
-inline Index even_piece(Index batch, Index most) { return divide_up(batch, divide_up(batch, most)); }
+/// Calls `action(first, count)` for pieces of a batch, as even as can be and none larger than `most`.
+template <class Action>
+void for_each_piece(Index batch, Index most, Action action) {
+  for (Index first = 0, pieces = divide_up(batch, most); pieces > 0; --pieces) {
+    const Index count = divide_up(batch - first, pieces);
+    action(first, count);
+    first += count;
+  }
+}
 
 /// Borrows the context's workspace. Under capture the graph gets memory of its own instead, because it may be
 /// replayed after the context's has moved, or while another call uses it.

@@ -1,7 +1,9 @@
 // The part that every call of the LU family shares: its square operand, its report, and the choice of path.
 #pragma once
 
+#include <cstddef>
 #include <type_traits>
+#include <utility>
 
 #include "../core/arguments.hpp"
 #include "../core/jobs.hpp"
@@ -143,6 +145,22 @@ class LuCall : public Arguments<T> {
   PivotLists pivots_;
   const int* known_info_ = nullptr;
 };
+
+/// No vendor has a batched routine for this, so every back end runs myriad's own code.
+template <class A>
+void factor_rectangles(const Context& context, A&& a, ArrayView<int> pivots, ArrayView<int> info) {
+  using T = ElementOf<A>;
+  const Extents shape = a.view().geometry();
+  Arguments<T> arguments(context, "getrf");
+  const RectangularJob<Scalar<T>> job{shape.batch,
+                                      static_cast<int>(shape.rows),
+                                      static_cast<int>(shape.cols),
+                                      arguments.output("a", std::forward<A>(a), shape),
+                                      arguments.array("pivots", pivots, shape.batch * smaller(shape.rows, shape.cols)),
+                                      arguments.array("info", info, shape.batch)};
+  if (!shape.empty()) return run_native(context, job);
+  set_bytes(context, job.info, 0, static_cast<std::size_t>(shape.batch) * sizeof(int));
+}
 
 /// Starts a call whose results have the batch of `a`.
 template <class Matrices>

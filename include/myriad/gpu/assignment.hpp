@@ -41,4 +41,14 @@ struct Assignment {
 /// The matrix that an item of work belongs to, if each has `items_each`.
 MYRIAD_INLINE Index matrix_of(Index item, int items_each) { return items_each == 1 ? item : item / items_each; }
 
+/// The matrix and the tile of it that a block has, in a launch of fewer than 2^32.
+struct TileOfBatch {
+  Index matrix;
+  int tile;
+
+  MYRIAD_INLINE TileOfBatch(Index block, int tiles)
+      : matrix(static_cast<unsigned>(block) / static_cast<unsigned>(tiles)),
+        tile(static_cast<int>(block - matrix * tiles)) {}
+};
+
 }  // namespace myriad::detail::gpu

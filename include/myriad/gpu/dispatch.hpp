@@ -11,19 +11,22 @@
 #include "../core/jobs.hpp"
 #include "../core/options.hpp"
 #include "../core/workspace.hpp"
+#include "launch.hpp"
 #include "run.hpp"
 #include "selection.hpp"
+#include "stepwise.hpp"
 
 namespace myriad::detail::gpu {
 
-/// Runs `kernel(threads, block, shared)` in `blocks` blocks, on the context's stream.
-template <class Kernel>
-void launch(const Context& context, const Kernel& kernel, Index blocks);
+/// Part of the workspace, from a caller that holds all of it.
+struct LentWorkspace {
+  std::byte* data = nullptr;
+  std::size_t limit = workspace_limit;
+};
 
 /// For a kernel that takes workspace: enough blocks to fill the card, as far as the limit allows.
 template <class Kernel>
 Index blocks_in_turns(const Context& context, const Kernel& kernel, std::size_t limit) {
-  if (kernel.workspace_each() == 0) return kernel.items();
   const Index resident = Index{Kernel::min_blocks} * context.state().multiprocessors;
   return items_in_workspace(smaller(kernel.items(), resident), kernel.workspace_each(), limit);
 }
@@ -40,14 +43,29 @@ void launch_for_items(const Context& context, const Kernel& kernel, [[maybe_unus
   }
 }
 
+template <class Job>
+inline constexpr bool is_inversion = is_job<InverseJob, Job> || is_job<GetriJob, Job>;
+
+template <class Job>
+void launch_for_items(const Context& context, const Stepwise<Job>& steps, LentWorkspace) {
+  if constexpr (is_inversion<Job>) {
+    StepwiseInverse<Job>(steps.job).enqueue(context);
+  } else if constexpr (!is_job<SolveJob, Job>) {
+    run_stepwise(context, steps.job);
+  }
+}
+
+/// For all but the jobs that `FactorFirst` suits.
 template <int N, class Job>
 std::size_t workspace_bytes(const Context& context, const Job& job, std::size_t limit = workspace_limit) {
   return select_kernel<N>(context, job, [&]([[maybe_unused]] const auto& kernel) -> std::size_t {
-    if constexpr (std::decay_t<decltype(kernel)>::takes_workspace) {
+    using Kernel = std::decay_t<decltype(kernel)>;
+    if constexpr (is_job<Stepwise, Kernel>) {
+      if constexpr (is_inversion<Job>) return StepwiseInverse<Job>(job).bytes();
+    } else if constexpr (Kernel::takes_workspace) {
       return static_cast<std::size_t>(blocks_in_turns(context, kernel, limit)) * kernel.workspace_each();
-    } else {
-      return 0;
     }
+    return 0;
   });
 }
 
@@ -79,23 +97,37 @@ GetrsJob<S> join_columns(const Context& context, const GetrsJob<S>& job) {
   return tiles > 1 + context.state().multiprocessors / 8 ? one : job;
 }
 
-/// A solve as getrf into the workspace, then getrs: for many right-hand sides, or one matrix for the whole batch.
-template <int N, class S>
-class TwoStepSolve {
+template <int N, class Job>
+void launch_lu(const Context& context, const Job& job, LentWorkspace lent = {}) {
+  select_kernel<N>(context, job, [&](const auto& kernel) { launch_for_items(context, kernel, lent); });
+}
+
+/// getrf into the workspace, and for a solve then getrs.
+template <int N, class Job>
+class FactorFirst {
+  using S = typename Job::Scalar;
+
  public:
-  static bool suits(const SolveJob<S>& job) {
-    const bool broadcast = job.a.stride == 0 && job.batch > 1 && job.nrhs > 0;
-    return job.n > largest_in<Tuning<S>::alone> && (job.nrhs > few_right_sides || broadcast);
+  /// For matrices that no single kernel takes, many right-hand sides, or one matrix for the whole batch.
+  static bool suits(const Context& context, const Job& job) {
+    if constexpr (has_right_sides<Job>) {
+      const bool broadcast = job.a.stride == 0 && job.batch > 1 && job.nrhs > 0;
+      if (job.n > largest_in<Tuning<S>::alone> && (job.nrhs > few_right_sides || broadcast)) return true;
+    } else if (job.factors) {
+      return false;
+    }
+    return select_kernel<N>(context, job,
+                            [](const auto& kernel) { return is_job<Stepwise, std::decay_t<decltype(kernel)>>; });
   }
 
-  TwoStepSolve(const Context& context, const SolveJob<S>& job) : context_(context), job_(job) {
+  FactorFirst(const Context& context, const Job& job) : context_(context), job_(job) {
+    // Large matrices get more room, because a multiprocessor with none of its own idles through the panels.
     const std::size_t each = factor_scratch_bytes<S>(job.n);
-    piece_ = broadcast_ ? job.batch : items_in_workspace(job.batch, each, workspace_limit / 2);
+    const Index filling = items_in_workspace(context.state().multiprocessors, each, large_workspace_limit);
+    piece_ = broadcast_ ? job.batch : smaller(job.batch, larger(filling, items_in_workspace(job.batch, each, share)));
     const Index factored = broadcast_ ? 1 : piece_;
     factor_bytes_ = static_cast<std::size_t>(factored) * each;
-
-    kernel_bytes_ = workspace_bytes<N>(context, job_of_size<FactorJob<S>>(factored, job.n),
-                                       workspace_limit - smaller(factor_bytes_, workspace_limit));
+    kernel_bytes_ = workspace_bytes<N>(context, job_of_size<FactorJob<S>>(factored, job.n), share);
   }
 
   [[nodiscard]] std::size_t bytes() const { return factor_bytes_ + kernel_bytes_; }
@@ -104,73 +136,69 @@ class TwoStepSolve {
     const Workspace workspace(context_, bytes());
     const LentWorkspace rest{workspace.data() + factor_bytes_, kernel_bytes_};
     const int n = job_.n;
-    for (Index first = 0; first < job_.batch; first += piece_) {
-      const Index count = smaller(piece_, job_.batch - first);
+    for_each_piece(job_.batch, piece_, [&](Index first, Index count) {
       const Index factored = broadcast_ ? 1 : count;
       Batch<S> factors = Batch<S>::packed(reinterpret_cast<S*>(workspace.data()), n, n);
       int* const pivots = reinterpret_cast<int*>(factors.skip(factored).base);
-      run<N>(context_, FactorJob<S>{{factored, n, job_.a.skip(first), job_.report.skip(first)}, factors, pivots}, rest);
+      launch_lu<N>(context_, FactorJob<S>{{factored, n, job_.a.skip(first), job_.report.skip(first)}, factors, pivots},
+                   rest);
 
       if (broadcast_) factors.stride = 0;
       FactoredJob<S> lu{{count, n, factors.as_const(), {}}, {pivots, broadcast_ ? 0 : n}};
-      run<N>(context_, GetrsJob<S>{lu, Op::none, job_.nrhs, job_.b.skip(first), job_.x.skip(first)});
+      if constexpr (has_right_sides<Job>) {
+        if (job_.nrhs > 0)
+          run<N>(context_, GetrsJob<S>{lu, Op::none, job_.nrhs, job_.b.skip(first), job_.x.skip(first)});
+      }
       lu.report = job_.report;
-      if (count > factored) run<any_size>(context_, DiagonalJob<S>{lu});
-    }
+      if (count > factored) launch_diagonal<warp_size>(context_, DiagonalJob<S>{lu});
+    });
   }
 
  private:
+  /// Of the factors, and of the kernel that finds them.
+  static constexpr std::size_t share = workspace_limit / 2;
+
   const Context& context_;
-  const SolveJob<S>& job_;
+  const Job& job_;
   bool broadcast_ = job_.a.stride == 0;
   Index piece_;
   std::size_t factor_bytes_, kernel_bytes_;
 };
 
-template <int Lanes, class S>
-void launch_diagonal(const Context& context, const DiagonalJob<S>& job) {
-  launch(context, DiagonalKernel<S, Lanes>{{}, job}, DiagonalKernel<S, Lanes>::blocks(job.batch));
-}
-
 template <int N, class Job>
-void launch_lu(const Context& context, const Job& job, LentWorkspace lent) {
-  select_kernel<N>(context, job, [&](const auto& kernel) { launch_for_items(context, kernel, lent); });
-}
-
-template <int N, class Job>
-void run(const Context& context, const Job& job, [[maybe_unused]] LentWorkspace lent) {
+void run(const Context& context, const Job& job) {
   if constexpr (is_elementwise<Job>) {
     launch(context, ElementwiseKernel<Job>{{}, job}, FlatKernel::blocks(element_order(job).size()));
   } else if constexpr (std::is_same_v<Job, CountFailuresJob>) {
     launch(context, CountFailuresKernel{{}, job}, FlatKernel::blocks(job.batch));
   } else if constexpr (is_job<GemmJob, Job>) {
-    launch_for_items(context, GeneralKernel<Job>{job});
+    launch(context, GemmKernel<Job>{job}, job.batch);
   } else if constexpr (is_job<DiagonalJob, Job>) {
     if (job.n <= largest_in<Tuning<typename Job::Scalar>::alone>) return launch_diagonal<1>(context, job);
     job.n <= warp_size ? launch_diagonal<4>(context, job) : launch_diagonal<warp_size>(context, job);
+  } else if constexpr (is_job<RectangularJob, Job>) {
+    run_stepwise(context, job);
   } else if constexpr (is_job<GetrsJob, Job>) {
-    launch_lu<N>(context, join_columns<N>(context, job), lent);
-  } else if constexpr (is_job<SolveJob, Job>) {
-    using S = typename Job::Scalar;
-    if constexpr (N == any_size || N > largest_in<Tuning<S>::alone>) {
-      if (TwoStepSolve<N, S>::suits(job)) return TwoStepSolve<N, S>(context, job).enqueue();
-    }
-    launch_lu<N>(context, job, lent);
+    launch_lu<N>(context, join_columns<N>(context, job));
   } else {
-    launch_lu<N>(context, job, lent);
+    if constexpr (!is_inversion<Job> && (N == any_size || N > largest_in<Tuning<typename Job::Scalar>::alone>)) {
+      if (FactorFirst<N, Job>::suits(context, job)) return FactorFirst<N, Job>(context, job).enqueue();
+    }
+    launch_lu<N>(context, job);
   }
 }
 
 template <class S>
 std::size_t lu_workspace_bytes(const Context& context, Index batch, int n, int nrhs) {
   const auto bytes = [&](auto job) { return workspace_bytes<any_size>(context, job); };
-  const auto two_steps = [&](Index stride) {
+  const auto factoring_first = [&](Index stride) {
+    using First = FactorFirst<any_size, SolveJob<S>>;
     auto solve = job_of_size<SolveJob<S>>(batch, n, nrhs);
     solve.a.stride = stride;
-    return TwoStepSolve<any_size, S>::suits(solve) ? TwoStepSolve<any_size, S>(context, solve).bytes() : 0;
+    return First::suits(context, solve) ? First(context, solve).bytes() : 0;
   };
   return std::max({bytes(job_of_size<FactorJob<S>>(batch, n)), bytes(job_of_size<InverseJob<S>>(batch, n)),
-                   bytes(job_of_size<GetriJob<S>>(batch, n)), two_steps(0), two_steps(1)});
+                   bytes(job_of_size<GetriJob<S>>(batch, n)), factoring_first(0), factoring_first(1)});
 }
 
 }  // namespace myriad::detail::gpu

@@ -1,4 +1,4 @@
-// Kernels that leave their matrices in global memory: any size of the LU family, products, copies and counts.
+// Kernels that leave their matrices in global memory: diagonals, products, copies and counts.
 #pragma once
 
 #include <cstddef>
@@ -11,24 +11,19 @@
 
 namespace myriad::detail::gpu {
 
-/// One block to a matrix of any size.
+/// One block to a product of any size.
 template <class Job>
-struct GeneralKernel {
+struct GemmKernel {
   static constexpr int warps = 8;
   static constexpr int block_size = warps * warp_size;
   static constexpr int min_blocks = 2;
-  static constexpr bool takes_workspace = true;
-  using Shared = PivotSearch<warps>;
+  struct Shared {};
 
   Job job;
 
-  [[nodiscard]] MYRIAD_INLINE Index items() const { return job.batch; }
-  [[nodiscard]] std::size_t workspace_each() const { return scratch_bytes(job); }
-
   template <class Threads>
-  MYRIAD_INLINE void operator()(Threads threads, Index index, Shared& search, std::byte* workspace) const {
-    using Block = Team<Threads, warp_size, warps>;
-    InMemory<Block>(Block(threads), search, workspace)(job, index);
+  MYRIAD_INLINE void operator()(Threads threads, Index index, Shared&) const {
+    run_in_memory(Team<Threads, warp_size, warps>(threads), job, index);
   }
 };
 
@@ -57,16 +52,16 @@ struct InTurns {
 template <class S, int Lanes>
 struct DiagonalKernel : Packing<Lanes, 8> {
   static constexpr int min_blocks = 1;
-  using Shared = PivotSearch<1>;
+  struct Shared {};
 
   DiagonalJob<S> job;
 
   template <class Threads>
-  MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& unused) const {
+  MYRIAD_INLINE void operator()(Threads threads, Index block, Shared&) const {
     using Group = Team<Threads, Lanes, 1>;
     const Assignment<Lanes, 8> work(threads.index(), block, job.batch);
     // Teams past the end write the last matrix's results again, from the same warp.
-    if (!work.warp_is_idle) InMemory<Group>(Group(threads), unused, nullptr)(job, work.index);
+    if (!work.warp_is_idle) run_in_memory(Group(threads), job, work.index);
   }
 };
 

@@ -5,19 +5,12 @@
 
 #include "../core/config.hpp"
 #include "../core/context.hpp"
-#include "../core/workspace.hpp"
 
 namespace myriad::detail::gpu {
 
-/// Part of the workspace, from a caller that holds all of it.
-struct LentWorkspace {
-  std::byte* data = nullptr;
-  std::size_t limit = workspace_limit;
-};
-
 /// Enqueues a job with a non-empty batch. `N` is its size if that is known at compile time, else `any_size`.
 template <int N, class Job>
-void run(const Context& context, const Job& job, LentWorkspace lent = {});
+void run(const Context& context, const Job& job);
 
 /// The most workspace that any job of the LU family takes.
 template <class S>

@@ -10,7 +10,7 @@
 #include "../core/options.hpp"
 #include "column_tile_kernels.hpp"
 #include "elimination_kernels.hpp"
-#include "memory_kernels.hpp"
+#include "stepwise.hpp"
 #include "substitution_kernels.hpp"
 #include "thread_kernel.hpp"
 #include "tuning.hpp"
@@ -20,15 +20,15 @@ namespace myriad::detail::gpu {
 /// What a block can have on every supported card.
 inline constexpr std::size_t portable_shared_bytes = std::size_t{64} << 10U;
 
-template <const auto& Table>
-inline constexpr int largest_in = Table[std::size(Table) - 1].capacity;
+/// Up to this size a matrix gives the same bits in a batch of any length.
+inline constexpr int largest_repeatable = 128;
 
-/// Calls `action` with the kernel of the first row of `Table` that holds the job, or else with the general kernel.
+/// Calls `action` with the kernel of the first row of `Table` that holds the job, or else with `Stepwise`.
 template <template <class, class, int, int> class Kernel, const auto& Table, int N, std::size_t Row = 0, class Job,
           class Action>
 auto select_row(const Context& context, const Job& job, Action action) {
   if constexpr (Row == std::size(Table)) {
-    return action(GeneralKernel<Job>{job});
+    return action(Stepwise<Job>{job});
   } else if constexpr (N > Table[Row].capacity) {
     return select_row<Kernel, Table, N, Row + 1>(context, job, action);
   } else {
@@ -40,11 +40,14 @@ auto select_row(const Context& context, const Job& job, Action action) {
     constexpr std::size_t shared_bytes = sizeof(typename Chosen::Shared);
     Chosen kernel{};
     kernel.job = job;
-    if constexpr (N != any_size && shared_bytes <= portable_shared_bytes) {
+    if constexpr (N != any_size && N <= largest_repeatable && shared_bytes <= portable_shared_bytes) {
       return action(kernel);
     } else {
-      if (job.n <= row.capacity && shared_bytes <= context.state().shared_memory_limit) return action(kernel);
-      if (N != any_size || job.n <= row.capacity) return action(GeneralKernel<Job>{job});
+      // A kernel gives each item one block at most.
+      const bool fills_card = job.n <= largest_repeatable || 2 * kernel.items() >= context.state().multiprocessors;
+      if (job.n <= row.capacity && shared_bytes <= context.state().shared_memory_limit && fills_card)
+        return action(kernel);
+      if (N != any_size || job.n <= row.capacity) return action(Stepwise<Job>{job});
       return select_row<Kernel, Table, N, N == any_size ? Row + 1 : std::size(Table)>(context, job, action);
     }
   }

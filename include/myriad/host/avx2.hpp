@@ -5,16 +5,18 @@
 #include <utility>
 
 #include "../algorithm/arithmetic.hpp"
-#include "../algorithm/blocked_lu.hpp"
 #include "../algorithm/divisor.hpp"
 #include "../algorithm/product.hpp"
 #include "../core/config.hpp"
 #include "../core/operand.hpp"
 
+namespace myriad::detail::host {
+/// A panel is factored without vector instructions, so it is narrow.
+inline constexpr int panel_width = 4;
+}  // namespace myriad::detail::host
+
 #ifdef __x86_64__
 namespace myriad::detail::host::avx2 {
-
-inline constexpr int width = host_panel_width;
 
 inline bool is_supported() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
 
@@ -53,7 +55,7 @@ template <bool Left, class Vector, class S, int... Part>
 
 /// Subtracts a x from a line of elements, in as many whole vectors as fit from `at` on. Returns the next element.
 template <bool Left, int Bytes, class S, int... K>
-[[gnu::target("avx2,fma")]] int subtract_vectors(int at, int end, Matrix<const S> a, const S (&x)[width], S* line,
+[[gnu::target("avx2,fma")]] int subtract_vectors(int at, int end, Matrix<const S> a, const S (&x)[panel_width], S* line,
                                                  std::integer_sequence<int, K...>) {
   using Vector [[gnu::vector_size(Bytes)]] = Real<S>;
   constexpr int length = Bytes / sizeof(S);
@@ -70,12 +72,12 @@ template <bool Left, int Bytes, class S, int... K>
 
 /// The same for a whole line. The columns of `a` are contiguous.
 template <bool Left, class S>
-[[gnu::target("avx2,fma")]] void subtract_line(int length, Matrix<const S> a, const S (&x)[width], S* line) {
-  constexpr auto steps = std::make_integer_sequence<int, width>{};
+[[gnu::target("avx2,fma")]] void subtract_line(int length, Matrix<const S> a, const S (&x)[panel_width], S* line) {
+  constexpr auto steps = std::make_integer_sequence<int, panel_width>{};
   int at = subtract_vectors<Left, 32>(0, length, a, x, line, steps);
   if constexpr (sizeof(S) < 16) at = subtract_vectors<Left, 16>(at, length, a, x, line, steps);
   for (; at < length; ++at) {
-    unrolled<width>([&](auto k) {
+    unrolled<panel_width>([&](auto k) {
       line[at] = Left ? subtract_product(line[at], a(at, k), x[k]) : subtract_product(line[at], x[k], a(at, k));
     });
   }
@@ -88,37 +90,37 @@ template <bool DownColumns, class S>
                                                                                bool unit_diagonal, Matrix<S> b,
                                                                                int cols) {
   if constexpr (DownColumns) t.conjugate = false;
-  S triangle[width][width];
-  Divisor<S> diagonal[width]{};
-  unrolled<width>([&](auto i) {
+  S triangle[panel_width][panel_width];
+  Divisor<S> diagonal[panel_width]{};
+  unrolled<panel_width>([&](auto i) {
     if (!unit_diagonal) diagonal[i] = Divisor<S>(t(i, i));
     unrolled<decltype(i)::value>([&](auto k) { triangle[i][k] = t(i, k); });
   });
   const bool along_rows = !DownColumns && b.col_step == 1 && cols > 1;
   // The other rows are taken in the order of their addresses.
-  const int others = rows - width;
-  const int lowest = b.row_step == 1 && others > 0 ? width : rows - 1;
+  const int others = rows - panel_width;
+  const int lowest = b.row_step == 1 && others > 0 ? panel_width : rows - 1;
   for (int j = 0; j < cols; ++j) {
-    S x[width];
-    unrolled<width>([&](auto i) {
+    S x[panel_width];
+    unrolled<panel_width>([&](auto i) {
       x[i] = b(i, j);
       unrolled<decltype(i)::value>([&](auto k) { x[i] = subtract_product(x[i], triangle[i][k], x[k]); });
       if (!unit_diagonal) x[i] = diagonal[i].divide(x[i]);
     });
-    unrolled<width>([&](auto i) { b(i, j) = x[i]; });
+    unrolled<panel_width>([&](auto i) { b(i, j) = x[i]; });
     if constexpr (DownColumns) {
       subtract_line<true, S>(others, {&t.matrix(lowest, 0), 1, t.matrix.col_step}, x, &b(lowest, j));
     } else if (!along_rows) {
-      for (int i = width; i < rows; ++i) {
+      for (int i = panel_width; i < rows; ++i) {
         S sum = b(i, j);
-        unrolled<width>([&](auto k) { sum = subtract_product(sum, t(i, k), x[k]); });
+        unrolled<panel_width>([&](auto k) { sum = subtract_product(sum, t(i, k), x[k]); });
         b(i, j) = sum;
       }
     }
   }
-  for (int i = width; along_rows && i < rows; ++i) {
-    S multipliers[width];
-    unrolled<width>([&](auto k) { multipliers[k] = t(i, k); });
+  for (int i = panel_width; along_rows && i < rows; ++i) {
+    S multipliers[panel_width];
+    unrolled<panel_width>([&](auto k) { multipliers[k] = t(i, k); });
     subtract_line<false, S>(cols, {b.origin, 1, b.row_step}, multipliers, &b(i, 0));
   }
 }

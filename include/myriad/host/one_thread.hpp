@@ -3,6 +3,7 @@
 #pragma once
 
 #include "../algorithm/product.hpp"
+#include "../algorithm/team.hpp"
 #include "../core/config.hpp"
 #include "../core/operand.hpp"
 #include "avx2.hpp"
@@ -11,23 +12,25 @@ namespace myriad::detail::host {
 
 struct OneThread {
   [[nodiscard]] MYRIAD_INLINE static int index() { return 0; }
-
-  /// `substitute_panel` for a full panel. Returns false for any other, or if the processor lacks the vectors.
-  template <class S>
-  static bool substitute_in_vectors([[maybe_unused]] int rows, [[maybe_unused]] int width, [[maybe_unused]] Factor<S> t,
-                                    [[maybe_unused]] bool unit_diagonal, [[maybe_unused]] Matrix<S> b,
-                                    [[maybe_unused]] int cols) {
-#ifdef __x86_64__
-    if (width == host_panel_width && avx2::is_supported()) {
-      const bool down_columns = (b.row_step == 1 || b.row_step == -1) && t.matrix.row_step == b.row_step;
-      (down_columns && !t.conjugate ? avx2::substitute_panel<true, S>
-                                    : avx2::substitute_panel<false, S>)(rows, t, unit_diagonal, b, cols);
-      return true;
-    }
-#endif
-    return false;
-  }
 };
+
+using Alone = Team<OneThread, 1, 1>;
+
+/// `substitute_panel` for a full panel. Returns false for any other, or if the processor lacks the vectors.
+template <class S>
+bool substitute_in_vectors([[maybe_unused]] int rows, [[maybe_unused]] int width, [[maybe_unused]] Factor<S> t,
+                           [[maybe_unused]] bool unit_diagonal, [[maybe_unused]] Matrix<S> b,
+                           [[maybe_unused]] int cols) {
+#ifdef __x86_64__
+  if (width == panel_width && avx2::is_supported()) {
+    const bool down_columns = (b.row_step == 1 || b.row_step == -1) && t.matrix.row_step == b.row_step;
+    (down_columns && !t.conjugate ? avx2::substitute_panel<true, S>
+                                  : avx2::substitute_panel<false, S>)(rows, t, unit_diagonal, b, cols);
+    return true;
+  }
+#endif
+  return false;
+}
 
 template <class Work>
 void with_best_instructions(Work work) {

@@ -8,11 +8,10 @@
 #endif
 
 #include "../algorithm/elementwise.hpp"
-#include "../algorithm/in_memory.hpp"
-#include "../algorithm/team.hpp"
 #include "../core/context.hpp"
 #include "../core/jobs.hpp"
 #include "../core/workspace.hpp"
+#include "jobs.hpp"
 #include "one_thread.hpp"
 
 namespace myriad::detail::host {
@@ -41,13 +40,11 @@ void for_each_matrix(const Context& context, Index batch, std::size_t scratch_ea
 }
 
 template <class Job>
-void run_one(const Job& job, Index index, std::byte* scratch) {
-  with_best_instructions([&] {
-    using Alone = Team<OneThread, 1, 1>;
-    const Alone team({});
-    PivotSearch<1> search{};
-    InMemory<Alone>(team, search, scratch)(job, index);
-  });
+void run_one([[maybe_unused]] const Job& job, [[maybe_unused]] Index index, [[maybe_unused]] std::byte* scratch) {
+  // nvcc's pass for the GPU would take the algorithms for device code that calls the host.
+#ifndef __CUDA_ARCH__
+  with_best_instructions([&] { Worker{scratch}(job, index); });
+#endif
 }
 
 template <class Job>

@@ -1,0 +1,76 @@
+// LU factorisation and substitution by one CPU thread.
+#pragma once
+
+#include <utility>
+
+#include "../algorithm/arithmetic.hpp"
+#include "../algorithm/divisor.hpp"
+#include "../algorithm/memory_panel.hpp"
+#include "../algorithm/product.hpp"
+#include "../core/config.hpp"
+#include "../core/operand.hpp"
+#include "one_thread.hpp"
+
+namespace myriad::detail::host {
+
+/// Applies swaps `first` to `last - 1` of a pivot list to the rows of `a`, or undoes them.
+template <class S>
+void swap_rows(Matrix<S> a, int cols, const int* pivots, int first, int last, bool undo = false) {
+  for (Index j = 0; j < cols; ++j) {
+    for (int step = first; step < last; ++step) {
+      const int k = undo ? first + last - 1 - step : step;
+      std::swap(a(k, j), a(pivots[k] - 1, j));
+    }
+  }
+}
+
+/// One block step of forward substitution with the lower triangle `t` of `rows` rows: solves for the first `width`
+/// rows of b, and eliminates them from the rest.
+template <class S>
+void substitute_panel(int rows, int width, Factor<S> t, bool unit_diagonal, Matrix<S> b, int cols) {
+  if (substitute_in_vectors(rows, width, t, unit_diagonal, b, cols)) return;
+  for (Index j = 0; j < cols; ++j) {
+    for (int k = 0; k < width; ++k) {
+      const S known = unit_diagonal ? b(k, j) : Divisor<S>(t(k, k)).divide(b(k, j));
+      b(k, j) = known;
+      for (int i = k + 1; i < rows; ++i) b(i, j) = subtract_product(b(i, j), t(i, k), known);
+    }
+  }
+}
+
+/// getrf, without its info.
+template <class S>
+void factor_in_place(int rows, int cols, Matrix<S> a, int* pivots) {
+  PivotSearch<1> search{};
+  const int steps = smaller(rows, cols);
+  for (int first = 0, last = 0; first < steps; first = last) {
+    last = first + smaller(panel_width, steps - first);
+    factor_panel<panel_width>(Alone({}), search, rows, a, pivots, first, last);
+    swap_rows(a, first, pivots, first, last);
+    if (last == cols) break;
+    swap_rows(a.from(0, last), cols - last, pivots, first, last);
+    substitute_panel(rows - first, last - first, Factor<S>{a.from(first, first).as_const()}, true, a.from(first, last),
+                     cols - last);
+  }
+}
+
+/// Overwrites b with the solution of op(A) x = b, for n > 0.
+template <class S>
+void substitute_in_place(int n, Op op, Matrix<const S> lu, const int* pivots, Matrix<S> b, int cols) {
+  const bool transposed = op != Op::none;
+  if (!transposed) swap_rows(b, cols, pivots, 0, n);
+  Factor<S> triangle{transposed ? lu.transposed() : lu, op == Op::adjoint};
+  for (int pass = 0; pass < 2; ++pass) {
+    // The unit triangle comes first in LU, and last in its transpose.
+    const bool unit_diagonal = transposed == (pass == 1);
+    for (int k = 0; k < n; k += panel_width) {
+      substitute_panel(n - k, smaller(panel_width, n - k), triangle.from(k, k), unit_diagonal, b.from(k, 0), cols);
+    }
+    // Back substitution is forward substitution with everything in reverse order.
+    triangle.matrix = triangle.matrix.reversed(n);
+    b = b.rows_reversed(n);
+  }
+  if (transposed) swap_rows(b, cols, pivots, 0, n, true);
+}
+
+}  // namespace myriad::detail::host

@@ -1,0 +1,138 @@
+// One matrix of each job, from inputs to outputs, on one CPU thread.
+#pragma once
+
+#include <cstddef>
+
+#include "../algorithm/determinant.hpp"
+#include "../algorithm/in_memory.hpp"
+#include "../core/config.hpp"
+#include "../core/jobs.hpp"
+#include "../core/workspace.hpp"
+#include "blocked_lu.hpp"
+
+namespace myriad::detail::host {
+
+template <class Job>
+std::size_t scratch_bytes([[maybe_unused]] const Job& job) {
+  if constexpr (is_job<FactorJob, Job>) {
+    return job.factors ? 0 : factor_scratch_bytes<typename Job::Scalar>(job.n);
+  } else if constexpr (is_job<InverseJob, Job> || is_job<GetriJob, Job> || is_job<SolveJob, Job>) {
+    return factor_scratch_bytes<typename Job::Scalar>(job.n);
+  } else {
+    return 0;
+  }
+}
+
+class Worker {
+ public:
+  explicit Worker(std::byte* scratch) : scratch_(scratch) {}
+
+  template <class S>
+  void operator()(const FactorJob<S>& job, Index index) const {
+    const Matrix<S> lu = job.factors ? job.factors[index] : scratch_matrix(job);
+    factor(job, index, lu, job.factors ? job.pivots + index * job.n : scratch_pivots(job));
+  }
+
+  template <class S>
+  void operator()(const InverseJob<S>& job, Index index) const {
+    const Matrix<S> lu = scratch_matrix(job);
+    const int info = factor(job, index, lu, scratch_pivots(job));
+    invert(job.n, lu, scratch_pivots(job), info == 0, job.inverse[index]);
+  }
+
+  template <class S>
+  void operator()(const SolveJob<S>& job, Index index) const {
+    const Matrix<S> lu = scratch_matrix(job);
+    const int info = factor(job, index, lu, scratch_pivots(job));
+    copy(job.b[index], job.x[index], job.n, job.nrhs);
+    solve(job.n, Op::none, lu.as_const(), scratch_pivots(job), info == 0, job.x[index], job.nrhs);
+  }
+
+  template <class S>
+  void operator()(const GetrsJob<S>& job, Index index) const {
+    const bool solvable =
+        report(job, index, job.a[index], job.pivots[index]) == 0 && are_valid_pivots(team_, job.n, job.pivots[index]);
+    copy(job.b[index], job.x[index], job.n, job.nrhs);
+    solve(job.n, job.op, job.a[index], job.pivots[index], solvable, job.x[index], job.nrhs);
+  }
+
+  template <class S>
+  void operator()(const GetriJob<S>& job, Index index) const {
+    const Matrix<S> lu = scratch_matrix(job);
+    copy(job.a[index], lu, job.n, job.n);
+    const bool solvable =
+        report(job, index, lu.as_const(), job.pivots[index]) == 0 && are_valid_pivots(team_, job.n, job.pivots[index]);
+    invert(job.n, lu, job.pivots[index], solvable, job.inverse[index]);
+  }
+
+  template <class S>
+  void operator()(const RectangularJob<S>& job, Index index) const {
+    const int steps = smaller(job.rows, job.cols);
+    const Matrix<S> a = job.a[index];
+    factor_in_place(job.rows, job.cols, a, job.pivots + index * steps);
+    job.info[index] = first_zero_pivot(team_, steps, [&](int k) { return a(k, k); });
+  }
+
+  template <class Job>
+  void operator()(const Job& job, Index index) const {
+    run_in_memory(team_, job, index);
+  }
+
+ private:
+  template <class S, class Value>
+  static void assign(Matrix<S> to, int rows, int cols, Value value) {
+    for (Index j = 0; j < cols; ++j) {
+      for (int i = 0; i < rows; ++i) to(i, j) = value(i, j);
+    }
+  }
+
+  template <class S>
+  void copy(Matrix<const S> from, Matrix<S> to, int rows, int cols) const {
+    if (from.origin != to.origin) assign(to, rows, cols, from);
+  }
+
+  template <class S>
+  [[nodiscard]] Matrix<S> scratch_matrix(const SquareJob<S>& job) const {
+    return {reinterpret_cast<S*>(scratch_), 1, job.n};
+  }
+
+  template <class S>
+  [[nodiscard]] int* scratch_pivots(const SquareJob<S>& job) const {
+    return reinterpret_cast<int*>(reinterpret_cast<S*>(scratch_) + Index{job.n} * job.n);
+  }
+
+  template <class S>
+  int report(const SquareJob<S>& job, Index index, Matrix<const S> lu, const int* pivots) const {
+    const auto pivot = [&](int k) { return lu(k, k); };
+    const int info = first_zero_pivot(team_, job.n, pivot);
+    write_report(team_, job.report, index, true, job.n, info, pivot, [&](int k) { return pivots[k] != k + 1; });
+    return info;
+  }
+
+  template <class S>
+  int factor(const SquareJob<S>& job, Index index, Matrix<S> a, int* pivots) const {
+    copy(job.a[index], a, job.n, job.n);
+    factor_in_place(job.n, job.n, a, pivots);
+    return report(job, index, a.as_const(), pivots);
+  }
+
+  template <class S>
+  void solve(int n, Op op, Matrix<const S> lu, const int* pivots, bool solvable, Matrix<S> b, int cols) const {
+    if (!solvable) {
+      poison(team_, b, n, cols);
+    } else if (n > 0 && cols > 0) {
+      substitute_in_place(n, op, lu, pivots, b, cols);
+    }
+  }
+
+  template <class S>
+  void invert(int n, Matrix<S> lu, const int* pivots, bool solvable, Matrix<S> inverse) const {
+    assign(inverse, n, n, [](Index i, Index j) { return from_real<S>(i == j ? 1 : 0); });
+    solve(n, Op::none, lu.as_const(), pivots, solvable, inverse, n);
+  }
+
+  Alone team_{{}};
+  std::byte* scratch_;
+};
+
+}  // namespace myriad::detail::host
