@@ -3,6 +3,7 @@
 
 #include <numeric>
 #include <optional>
+#include <set>
 
 #include "case.hpp"
 #include "raw_vendor.hpp"
@@ -45,7 +46,7 @@ class Problem {
 
   Result run(const Ceilings& ceilings, bool with_vendor) {
     Result result{time(), std::nullopt, floor(ceilings), 0};
-    for (const myriad::Index index : {myriad::Index{0}, job_.batch / 2, job_.batch - 1}) {
+    for (const myriad::Index index : std::set{myriad::Index{0}, job_.batch / 2, job_.batch - 1}) {
       result.error_ratio = test::worse(result.error_ratio, error_ratio(index));
     }
     if (with_vendor) result.vendor_microseconds = RawVendor<T>(job_, a_, b_).best_microseconds();

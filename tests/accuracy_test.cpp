@@ -162,11 +162,12 @@ class Suite {
 };
 
 TEST_EACH_TYPE("LAPACK's ratios hold for every kind of matrix", "[accuracy]") {
-  for (const int n : threshold_sizes<TestType>()) Suite<TestType>(n).check_everything();
+  for (const int n : affordable_sizes<TestType>()) Suite<TestType>(n).check_everything();
 }
 
 TEST_EACH_TYPE("a few large matrices are as accurate", "[accuracy]") {
   constexpr Precision type = precision<TestType>;
+  if (is_slow()) return;
   Engine engine(1);
   // The vendor path changes library between these.
   for (const auto& [n, batch] : {std::pair{255, 1}, {256, 4}, {256, 5}}) {

@@ -31,7 +31,7 @@ TEST_EACH_TYPE("empty batches, matrices and right-hand sides succeed", "[sizes]"
 TEST_EACH_TYPE("a matrix gives the same bits at any position, in any batch, beside any neighbours", "[sizes]") {
   if (is_vendor()) return;
   Engine engine(3);
-  for (const int n : threshold_sizes<TestType>()) {
+  for (const int n : affordable_sizes<TestType>()) {
     if (is_slow() && n > 129) break;
     const Dense a = random_matrix(precision<TestType>, n, n, engine);
     const auto b = upload<TestType>({random_matrix(precision<TestType>, n, 1, engine)});

@@ -33,7 +33,7 @@ struct Ledger {
 };
 
 TEST_EACH_TYPE("reserved workspace is all that the forms with outputs need, however dirty", "[context]") {
-  for (const int n : {3, 31, 130, 256}) {
+  for (const int n : {3, 31, 130, 256, 300}) {
     if (is_emulated() && n > 130) continue;
     CAPTURE(n);
     Ledger ledger;

@@ -28,6 +28,12 @@ void check_family(const myriad::Context& on, int n, Engine& engine) {
     const Dense b = random_matrix(type, n, nrhs, engine);
     const auto solution = [&](const Dense& matrix, const Dense& x) { return solve_ratio(type, matrix, x, b); };
     check_each(lu.solve(upload<T>(on, {b}), backend()), solution);
+    if (n > 128) {
+      // So few matrices take getrs's single kernels only on a card with no multiprocessors.
+      auto x = upload<T>(on, {b});
+      myriad::getrs(card_of(0), Op::none, lu.factors(), lu.pivots(), x, backend());
+      check_each(x, solution);
+    }
     if (nrhs == 3) check_each(myriad::solve(a, upload<T>(on, {b}), backend()).x, solution);
   }
 }

@@ -9,6 +9,10 @@ struct Factored {
   std::vector<int> pivots, info;
 };
 
+Dense corner(const Dense& a, int rows, int cols) {
+  return Dense::of(rows, cols, [&](int i, int j) { return a(i, j); });
+}
+
 /// In random storage, with the residuals checked.
 template <class T>
 Factored factor(const myriad::Context& on, const Matrices& a, Engine& engine) {
@@ -30,15 +34,15 @@ TEST_EACH_TYPE("tall and wide matrices are factored like the square ones that th
     CAPTURE(rows, cols);
     const int steps = std::min(rows, cols);
     const Dense whole = random_matrix(precision<TestType>, rows, std::max(rows, cols), engine);
-    const Dense a = Dense::of(rows, cols, whole);
+    const Dense a = corner(whole, rows, cols);
     const Dense singular = Dense::of(rows, cols, [&](int i, int j) { return j == steps / 2 ? 0 : whole(i, j); });
     const Factored result = factor<TestType>(context(), {a, singular, Dense(rows, cols, 0)}, engine);
     CHECK(result.info == std::vector{0, steps / 2 + 1, 1});
 
-    const myriad::Lu square(upload<TestType>({Dense::of(rows, rows, whole)}), myriad::Backend::native);
+    const myriad::Lu square(upload<TestType>({corner(whole, rows, rows)}), myriad::Backend::native);
     const Dense expected = download(square.factors()).front();
     CHECK(std::equal(result.pivots.begin(), result.pivots.begin() + steps, square.pivots().to_host().begin()));
-    CHECK(Dense::of(steps, steps, result.factors.front()) == Dense::of(steps, steps, expected));
+    CHECK(corner(result.factors.front(), steps, steps) == corner(expected, steps, steps));
   }
 }
 

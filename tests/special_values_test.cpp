@@ -72,6 +72,12 @@ struct Outcome {
   }
 };
 
+/// On a GPU, adds a size at which the suite's batches are factored by recursion.
+std::vector<int> and_recursive(std::vector<int> sizes) {
+  if (is_real_gpu()) sizes.push_back(258);
+  return sizes;
+}
+
 /// `block` again and again down the diagonal, and `rest` on what is left of it.
 Dense block_diagonal(const Dense& block, int n, Value rest) {
   const int size = block.rows();
@@ -84,7 +90,7 @@ Dense block_diagonal(const Dense& block, int n, Value rest) {
 TEST_EACH_TYPE("a singular matrix is data", "[special]") {
   const Dense dependent_rows{{1, 2, 3}, {2, 4, 6}, {1, 0, 1}};
   Outcome<TestType>(dependent_rows).check_singular(dependent_rows, 3);
-  for (const int n : {1, 2, 3, 10, 13, 31, 40, 70, 130}) {
+  for (const int n : and_recursive({1, 2, 3, 10, 13, 31, 40, 70, 130})) {
     CAPTURE(n);
     Outcome<TestType>(Dense(n, n, 0)).check_singular(Dense(n, n, 0), 1);
     if (n == 1) continue;
@@ -101,7 +107,7 @@ TEST_CASE("singularity hidden by rounding shows in the condition number", "[spec
 
 TEST_EACH_TYPE("NaN never vanishes", "[special]") {
   Outcome<TestType>({{2, 1, 0}, {nan, 3, 1}, {4, 1, 5}}).check_nan();
-  for (const int n : {1, 4, 7, 13, 31, 40, 70, 130}) {
+  for (const int n : and_recursive({1, 4, 7, 13, 31, 40, 70, 130})) {
     CAPTURE(n);
     Outcome<TestType>(Dense(n, n, nan)).check_nan();
     // The vendors skip work where they see a zero, and a zero pivot ends their story.
@@ -131,7 +137,7 @@ TEST_EACH_TYPE("subnormal pivots are divided by", "[special]") {
   // Some LAPACKs, like cuBLAS, multiply by the reciprocal.
   if (is_vendor()) return;
   const double t = precision<TestType>.smallest_normal / 16;
-  for (const int n : {2, 4, 8, 14, 32, 70, 130}) {
+  for (const int n : and_recursive({2, 4, 8, 14, 32, 70, 130})) {
     CAPTURE(n);
     const Outcome<TestType> outcome(block_diagonal({{2 * t, t}, {t, 2 * t}}, n, 0), Dense(n, 1, 3 * t));
     CHECK(outcome.infos == std::vector{0, 0, 0});
@@ -145,7 +151,7 @@ TEST_EACH_TYPE("subnormal pivots are divided by", "[special]") {
 TEST_EACH_TYPE("a determinant in range survives pivots whose product is not", "[special]") {
   const double huge = std::ldexp(1.0, std::numeric_limits<RealOf<TestType>>::max_exponent - 28);
   if (has_cublas_faults() && is_complex<TestType>) return;
-  for (const int n : {4, 8, 14, 32, 70, 130}) {
+  for (const int n : and_recursive({4, 8, 14, 32, 70, 130})) {
     for (const double first : {huge, 1 / huge}) {
       CAPTURE(n, first);
       const auto diagonal = [&](double early) {
@@ -163,7 +169,7 @@ TEMPLATE_TEST_CASE("complex entries whose squares are out of range", "[special]"
   if (has_cublas_faults()) return;
   const int limit = std::numeric_limits<RealOf<TestType>>::max_exponent;
   for (const int exponent : {limit / 2 + 6, -limit / 2 - 16, limit - 3, 4 - limit}) {
-    for (const int n : {2, 7, 13, 31, 70, 130}) {
+    for (const int n : and_recursive({2, 7, 13, 31, 70, 130})) {
       CAPTURE(exponent, n);
       const double f = std::ldexp(1.0, exponent);
       const Outcome<TestType> outcome(f * block_diagonal({{Value(1, 1), 1}, {0, Value(1, -1)}}, n, 1));

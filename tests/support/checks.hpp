@@ -49,6 +49,17 @@ std::set<int> threshold_sizes(bool slow_ones_too = true) {
   return sizes;
 }
 
+/// Those of them that a path has time for: on the slow ones, a kernel for large matrices gets only its first size.
+template <class T>
+std::set<int> affordable_sizes() {
+  const std::set<int> all = threshold_sizes<T>();
+  std::set<int> sizes;
+  for (const int n : all) {
+    if (!is_slow() || n <= 64 || all.count(n - 1) != 0) sizes.insert(n);
+  }
+  return sizes;
+}
+
 /// One size for each kind of team: a thread, part of a warp, a warp, a block, and a block with workspace.
 inline constexpr int size_classes[] = {3, 7, 13, 31, 70, 130};
 

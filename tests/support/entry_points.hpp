@@ -16,9 +16,10 @@ using ComplexDouble = myriad::detail::Complex<double>;
 
 #define MYRIAD_INSTANTIATE_STEPS(S) template class myriad::detail::gpu::RecursiveLu<S>;
 
-#define MYRIAD_INSTANTIATE_SOLVE(S)      \
-  extern MYRIAD_INSTANTIATE_GETRF(S)     \
-  extern MYRIAD_INSTANTIATE(GetrsJob<S>) \
+#define MYRIAD_INSTANTIATE_SOLVE(S)         \
+  extern MYRIAD_INSTANTIATE_GETRF(S)        \
+  extern MYRIAD_INSTANTIATE(GetrsJob<S>)    \
+  extern MYRIAD_INSTANTIATE(DiagonalJob<S>) \
   MYRIAD_INSTANTIATE(SolveJob<S>)
 
 #define MYRIAD_INSTANTIATE_FACTOR(S)    \

@@ -11,7 +11,7 @@ myriad::Context new_context(myriad::Allocator allocator) {
   const myriad::Context gpu(nullptr, std::move(allocator));
   // Whether a batch fills the card decides the kernel. The suite's batches fill the emulated card and not a real one,
   // so one path on each is told otherwise.
-  if (path_has("gpu-native")) gpu.state().multiprocessors = 2;
+  if (path_has("gpu-native")) gpu.state().multiprocessors = 1;
   if (path_has("backward")) gpu.state().multiprocessors = 8;
   return gpu;
 }

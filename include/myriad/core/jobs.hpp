@@ -49,7 +49,7 @@ struct FactorJob : SquareJob<S> {
   int* pivots;
 };
 
-/// getrf in place for matrices that are neither square nor empty. Each has as many pivots as its shorter side.
+/// getrf in place for matrices of any shape but empty. Each has as many pivots as its shorter side.
 template <class S>
 struct RectangularJob {
   Index batch;

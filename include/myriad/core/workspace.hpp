@@ -13,7 +13,7 @@ namespace myriad::detail {
 
 /// A call works through its batch in pieces that need no more than this, unless a single matrix does.
 inline constexpr std::size_t workspace_limit = std::size_t{256} << 20U;
-/// For determinants and solves of large matrices on a GPU.
+/// For the factors of large matrices on a GPU, which a smaller piece would leave idle.
 inline constexpr std::size_t large_workspace_limit = 4 * workspace_limit;
 
 /// Room for a copy of a matrix and its pivots.

@@ -157,6 +157,7 @@ struct CudaThreads {
       asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(arrived), "n"(Blocks * sizeof(Message))
                    : "memory");
     }
+    // NOLINTNEXTLINE(misc-const-correctness): the instruction writes it
     for (unsigned done = 0; !warp_any(done != 0);) {
       asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
                    : "=r"(done)

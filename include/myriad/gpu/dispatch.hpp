@@ -46,6 +46,7 @@ void launch_for_items(const Context& context, const Kernel& kernel, [[maybe_unus
 template <class Job>
 inline constexpr bool is_inversion = is_job<InverseJob, Job> || is_job<GetriJob, Job>;
 
+/// Solves and determinants never come here: `FactorFirst` turns them into other jobs.
 template <class Job>
 void launch_for_items(const Context& context, const Stepwise<Job>& steps, LentWorkspace) {
   if constexpr (is_inversion<Job>) {
@@ -121,13 +122,12 @@ class FactorFirst {
   }
 
   FactorFirst(const Context& context, const Job& job) : context_(context), job_(job) {
-    // Large matrices get more room, because a multiprocessor with none of its own idles through the panels.
     const std::size_t each = factor_scratch_bytes<S>(job.n);
-    const Index filling = items_in_workspace(context.state().multiprocessors, each, large_workspace_limit);
-    piece_ = broadcast_ ? job.batch : smaller(job.batch, larger(filling, items_in_workspace(job.batch, each, share)));
+    const std::size_t limit = job.n > largest_repeatable ? large_workspace_limit : workspace_limit;
+    piece_ = broadcast_ ? job.batch : items_in_workspace(job.batch, each, limit - kernel_limit);
     const Index factored = broadcast_ ? 1 : piece_;
     factor_bytes_ = static_cast<std::size_t>(factored) * each;
-    kernel_bytes_ = workspace_bytes<N>(context, job_of_size<FactorJob<S>>(factored, job.n), share);
+    kernel_bytes_ = workspace_bytes<N>(context, job_of_size<FactorJob<S>>(factored, job.n), kernel_limit);
   }
 
   [[nodiscard]] std::size_t bytes() const { return factor_bytes_ + kernel_bytes_; }
@@ -138,29 +138,29 @@ class FactorFirst {
     const int n = job_.n;
     for_each_piece(job_.batch, piece_, [&](Index first, Index count) {
       const Index factored = broadcast_ ? 1 : count;
-      Batch<S> factors = Batch<S>::packed(reinterpret_cast<S*>(workspace.data()), n, n);
+      const Batch<S> factors = Batch<S>::packed(reinterpret_cast<S*>(workspace.data()), n, n);
       int* const pivots = reinterpret_cast<int*>(factors.skip(factored).base);
       launch_lu<N>(context_, FactorJob<S>{{factored, n, job_.a.skip(first), job_.report.skip(first)}, factors, pivots},
                    rest);
 
-      if (broadcast_) factors.stride = 0;
-      FactoredJob<S> lu{{count, n, factors.as_const(), {}}, {pivots, broadcast_ ? 0 : n}};
       if constexpr (has_right_sides<Job>) {
+        FactoredJob<S> lu{{count, n, factors.as_const(), {}}, {pivots, n}};
+        if (broadcast_) lu.a.stride = lu.pivots.stride = 0;
         if (job_.nrhs > 0)
           run<N>(context_, GetrsJob<S>{lu, Op::none, job_.nrhs, job_.b.skip(first), job_.x.skip(first)});
+        lu.report = job_.report;
+        if (count > factored) run<any_size>(context_, DiagonalJob<S>{lu});
       }
-      lu.report = job_.report;
-      if (count > factored) launch_diagonal<warp_size>(context_, DiagonalJob<S>{lu});
     });
   }
 
  private:
-  /// Of the factors, and of the kernel that finds them.
-  static constexpr std::size_t share = workspace_limit / 2;
+  /// The part of the workspace that getrf may take for itself.
+  static constexpr std::size_t kernel_limit = workspace_limit / 2;
 
   const Context& context_;
   const Job& job_;
-  bool broadcast_ = job_.a.stride == 0;
+  bool broadcast_ = has_right_sides<Job> && job_.a.stride == 0;
   Index piece_;
   std::size_t factor_bytes_, kernel_bytes_;
 };

@@ -1,12 +1,16 @@
 // The one way to start a kernel. Whoever includes this defines it: for the hardware, or for emulated lanes.
 #pragma once
 
+#include <cstddef>
 #include <type_traits>
 
 #include "../core/config.hpp"
 #include "../core/context.hpp"
 
 namespace myriad::detail::gpu {
+
+/// What a block can have on every supported card.
+inline constexpr std::size_t portable_shared_bytes = std::size_t{64} << 10U;
 
 /// How many of a kernel's blocks form a cluster.
 template <class Kernel, class = void>

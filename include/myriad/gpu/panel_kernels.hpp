@@ -43,6 +43,7 @@ struct TallPanelKernel : PanelStep<S> {
   static constexpr int block_size = Shape::groups * warp_size;
   static constexpr int min_blocks = MinBlocks;
   using Shared = TallPanelExchange<S, Shape>;
+  static_assert(sizeof(Shared) <= portable_shared_bytes);
 
   [[nodiscard]] int threads_in_use() const { return Shape::warps_for(this->rows) * warp_size; }
 

@@ -1,5 +1,4 @@
-// getrf, getrs and getri for matrices of any size, by recursion on the host: each step is one launch for the whole
-// batch.
+// getrf, getrs and getri at any size, by recursion on the host: each step is one launch for the whole batch.
 //
 // Halving leaves nearly all of the arithmetic in large products, which spread even a single matrix over the card.
 #pragma once
@@ -8,6 +7,7 @@
 #include <type_traits>
 
 #include "../core/context.hpp"
+#include "../core/jobs.hpp"
 #include "../core/operand.hpp"
 #include "launch.hpp"
 #include "panel_kernels.hpp"
@@ -16,6 +16,22 @@
 #include "triangle_kernels.hpp"
 
 namespace myriad::detail::gpu {
+
+/// Steps, rows or columns `first` to `last - 1`.
+struct Range {
+  int first, last;
+
+  [[nodiscard]] int size() const { return last - first; }
+  [[nodiscard]] Range front() const { return {first, middle()}; }
+  [[nodiscard]] Range back() const { return {middle(), last}; }
+
+  /// About half way, where the kernels' tiles end.
+  [[nodiscard]] int middle() const {
+    int unit = 64;
+    while (unit >= size()) unit /= 2;
+    return first + divide_up(divide_up(size(), unit), 2) * unit;
+  }
+};
 
 // NOLINTBEGIN(misc-no-recursion): the depth is the logarithm of n
 template <class S>
@@ -28,12 +44,11 @@ class RecursiveLu {
     if (!from.starts_with(to.as_const())) enqueue(GatherKernel<S>{from, to, rows, cols, {}});
   }
 
-  /// getrf in place. `info` may be null.
-  void factor(Batch<S> a, int rows, int cols, int* pivots, int* info) const {
-    const int steps = smaller(rows, cols);
-    const PanelStep<S> whole{a, rows, cols, 0, pivots, steps, info};
-    factor_columns(whole, 0, steps);
-    if (cols > steps) apply_steps(whole, 0, steps, cols);
+  /// getrf, for matrices of any shape. The job's `info` may be null.
+  void factor(const RectangularJob<S>& job) const {
+    const Range steps{0, smaller(job.rows, job.cols)};
+    factor_columns(job, steps);
+    if (job.cols > steps.last) apply_steps(job, steps, {steps.last, job.cols});
   }
 
   /// getrs in place.
@@ -44,7 +59,7 @@ class RecursiveLu {
     // The unit triangle comes first in LU, and last in its transpose.
     for (const bool lower : {true, false}) {
       const Triangle<S> t{plain ? lu : lu.transposed(), op == Op::adjoint, lower, lower == plain};
-      cols <= few_columns ? solve<true>(t, 0, n, x, cols) : solve(t, 0, n, x, cols);
+      cols <= few_columns ? solve<true>(t, {0, n}, x, cols) : solve(t, {0, n}, x, cols);
     }
     if (!plain) swap_rows(swaps);
   }
@@ -52,8 +67,8 @@ class RecursiveLu {
   /// The inverse of the product of the factors, apart from them.
   void invert_factors(Batch<const S> lu, int n, Batch<S> x) const {
     enqueue(GatherKernel<S>{{}, x, n, n, {}});
-    solve({lu, false, true, true}, 0, n, x, n, /*of_identity=*/true);
-    solve({lu, false, false, false}, 0, n, x, n);
+    solve({lu, false, true, true}, {0, n}, x, n, /*of_identity=*/true);
+    solve({lu, false, false, false}, {0, n}, x, n);
   }
 
   /// Turns that into the inverse of the matrix.
@@ -63,33 +78,28 @@ class RecursiveLu {
 
  private:
   /// Up to here it is quicker to read the factors again for each column than to waste most of a tile.
-  static constexpr int few_columns = 4;
+  static constexpr int few_columns = 2;
 
   template <class Kernel>
   void enqueue(const Kernel& kernel) const {
+    static_assert(sizeof(typename Kernel::Shared) <= portable_shared_bytes);
     if (kernel.tiles() > 0) launch(context_, kernel, batch_ * kernel.tiles());
   }
 
-  /// About half way, where the kernels' tiles end.
-  static int middle(int first, int last) {
-    int unit = 64;
-    while (unit >= last - first) unit /= 2;
-    return first + divide_up(divide_up(last - first, unit), 2) * unit;
-  }
-
-  /// Steps `first` to `last - 1`, within their own columns.
-  void factor_columns(const PanelStep<S>& whole, int first, int last) const {
-    PanelStep<S> panel = whole;
-    panel.a = whole.a.from(first, first);
-    panel.rows -= first;
-    panel.cols = last - first;
-    panel.first = first;
+  /// Some steps, within their own columns.
+  void factor_columns(const RectangularJob<S>& job, Range steps) const {
+    const PanelStep<S> panel{job.a.from(steps.first, steps.first),
+                             job.rows - steps.first,
+                             steps.size(),
+                             steps.first,
+                             job.pivots,
+                             smaller(job.rows, job.cols),
+                             job.info};
     if (try_panel(panel)) return;
-    const int half = middle(first, last);
-    factor_columns(whole, first, half);
-    apply_steps(whole, first, half, last);
-    factor_columns(whole, half, last);
-    swap_rows(whole, half, last, first, half);
+    factor_columns(job, steps.front());
+    apply_steps(job, steps.front(), steps.back());
+    factor_columns(job, steps.back());
+    apply_swaps(job, steps.back(), steps.front());
   }
 
   /// Enqueues the kernel for a panel's height, unless the panel is too wide for it.
@@ -100,10 +110,17 @@ class RecursiveLu {
     });
   }
 
-  /// Applies the swaps of steps `first` to `last - 1` to columns `left` to `right - 1`.
-  void swap_rows(const PanelStep<S>& whole, int first, int last, int left, int right) const {
-    swap_rows(
-        {whole.a.from(0, left), whole.rows, right - left, {whole.pivots, whole.pivot_stride}, first, last, false});
+  void apply_steps(const RectangularJob<S>& job, Range steps, Range cols) const {
+    const Triangle<S> lower{job.a.as_const(), false, true, true};
+    const Batch<S> x = job.a.from(0, cols.first);
+    apply_swaps(job, steps, cols);
+    solve(lower, steps, x, cols.size());
+    eliminate(lower, steps, {steps.last, job.rows}, x, cols.size(), cols.size());
+  }
+
+  void apply_swaps(const RectangularJob<S>& job, Range steps, Range cols) const {
+    const PivotLists pivots{job.pivots, smaller(job.rows, job.cols)};
+    swap_rows({job.a.from(0, cols.first), job.rows, cols.size(), pivots, steps.first, steps.last, false});
   }
 
   /// Each block traces the swaps for itself, so it takes as many columns as leave the card full.
@@ -113,61 +130,34 @@ class RecursiveLu {
     enqueue(kernel);
   }
 
-  /// Applies steps `first` to `last - 1` to the columns that follow them, as far as `end`.
-  void apply_steps(const PanelStep<S>& whole, int first, int last, int end) const {
-    const Triangle<S> lower{whole.a.as_const(), false, true, true};
-    const Batch<S> x = whole.a.from(0, last);
-    swap_rows(whole, first, last, last, end);
-    solve(lower, first, last, x, end - last);
-    eliminate(lower, {first, last}, {last, whole.rows}, x, end - last, end - last);
-  }
-
-  struct Rows {
-    int first, last;
-  };
-
   /// Takes the `known` rows of x out of the `others`.
   template <bool FewColumns = false>
-  void eliminate(const Triangle<S>& t, Rows known, Rows others, Batch<S> x, int cols, int zeros_from) const {
-    const ProductStep<S> step{t.matrix.from(others.first, known.first),
-                              t.conjugate,
-                              x.from(known.first, 0).as_const(),
-                              x.from(others.first, 0),
-                              others.last - others.first,
-                              cols,
-                              known.last - known.first,
-                              zeros_from,
-                              !t.lower};
-    if constexpr (FewColumns) {
-      enqueue(VectorProductKernel<S>{step});
-    } else {
-      enqueue(ProductKernel<S>{step});
-    }
+  void eliminate(const Triangle<S>& t, Range known, Range others, Batch<S> x, int cols, int zeros_from) const {
+    using Kernel = std::conditional_t<FewColumns, VectorProductKernel<S>, ProductKernel<S>>;
+    enqueue(Kernel{{t.matrix.from(others.first, known.first), t.conjugate, x.from(known.first, 0).as_const(),
+                    x.from(others.first, 0), others.size(), cols, known.size(), zeros_from, !t.lower}});
   }
 
   /// Tall strips save launches and trips through memory, but only products give a narrow x enough blocks.
   [[nodiscard]] int tallest_strip(int cols) const {
     const Index strips = batch_ * divide_up(cols, TriangleKernel<S>::Shape::cols);
-    return strips >= context_.state().multiprocessors / 2 && !is_complex<S> ? 256 : 128;
+    return strips >= context_.state().multiprocessors / 2 && !std::is_same_v<S, Complex<double>> ? 256 : 128;
   }
 
-  /// Solves for rows `first` to `last - 1` of x. The solution for a lower triangle and the identity is lower
-  /// triangular.
+  /// Solves for some rows of x. The solution for a lower triangle and the identity is lower triangular.
   template <bool FewColumns = false>
-  void solve(const Triangle<S>& t, int first, int last, Batch<S> x, int cols, bool of_identity = false) const {
-    using Leaf = std::conditional_t<FewColumns, VectorTriangleKernel<S>, TriangleKernel<S>>;
-    if (last - first <= (FewColumns ? VectorTriangleKernel<S>::capacity : tallest_strip(cols))) {
-      Triangle<S> block = t;
-      block.matrix = t.matrix.from(first, first);
-      return enqueue(
-          Leaf{{block, x.from(first, 0), last - first, of_identity ? last : cols, of_identity ? first : cols}});
+  void solve(const Triangle<S>& t, Range rows, Batch<S> x, int cols, bool of_identity = false) const {
+    using Kernel = std::conditional_t<FewColumns, VectorTriangleKernel<S>, TriangleKernel<S>>;
+    const int zeros_from = of_identity ? rows.first : cols;
+    if (rows.size() <= (FewColumns ? VectorTriangleKernel<S>::capacity : tallest_strip(cols))) {
+      const Triangle<S> block{t.matrix.from(rows.first, rows.first), t.conjugate, t.lower, t.unit_diagonal};
+      return enqueue(Kernel{{block, x.from(rows.first, 0), rows.size(), of_identity ? rows.last : cols, zeros_from}});
     }
-    const int half = middle(first, last);
-    const Rows early = t.lower ? Rows{first, half} : Rows{half, last};
-    const Rows late = t.lower ? Rows{half, last} : Rows{first, half};
-    solve<FewColumns>(t, early.first, early.last, x, cols, of_identity);
-    eliminate<FewColumns>(t, early, late, x, of_identity ? half : cols, of_identity ? first : cols);
-    solve<FewColumns>(t, late.first, late.last, x, cols, of_identity);
+    const Range early = t.lower ? rows.front() : rows.back();
+    const Range late = t.lower ? rows.back() : rows.front();
+    solve<FewColumns>(t, early, x, cols, of_identity);
+    eliminate<FewColumns>(t, early, late, x, of_identity ? early.last : cols, zeros_from);
+    solve<FewColumns>(t, late, x, cols, of_identity);
   }
 
   const Context& context_;

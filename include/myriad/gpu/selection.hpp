@@ -17,17 +17,35 @@
 
 namespace myriad::detail::gpu {
 
-/// What a block can have on every supported card.
-inline constexpr std::size_t portable_shared_bytes = std::size_t{64} << 10U;
-
 /// Up to this size a matrix gives the same bits in a batch of any length.
 inline constexpr int largest_repeatable = 128;
+
+/// Whether steps that spread over the card beat a kernel that gives each matrix one block or one warp.
+template <class Job>
+bool is_few_and_large(const Context& context, const Job& job) {
+  const Index multiprocessors = context.state().multiprocessors;
+  if (job.n <= largest_repeatable) return false;
+  if constexpr (is_job<GetrsJob, Job>) {
+    return job.batch < 4 * multiprocessors;
+  } else if constexpr (is_job<GetriJob, Job>) {
+    return job.batch < multiprocessors * 3 / 4;
+  } else {
+    // The pivots come no faster in steps, so only the updates of the larger matrices gain.
+    return job.batch < multiprocessors * (job.n - 192) / 512;
+  }
+}
+
+/// A large solve is quicker as getrf and getrs.
+template <const auto& Table, std::size_t Row, class Job>
+constexpr bool has_row() {
+  return Row < std::size(Table) && !(is_job<SolveJob, Job> && Table[Row].capacity > largest_repeatable);
+}
 
 /// Calls `action` with the kernel of the first row of `Table` that holds the job, or else with `Stepwise`.
 template <template <class, class, int, int> class Kernel, const auto& Table, int N, std::size_t Row = 0, class Job,
           class Action>
 auto select_row(const Context& context, const Job& job, Action action) {
-  if constexpr (Row == std::size(Table)) {
+  if constexpr (!has_row<Table, Row, Job>()) {
     return action(Stepwise<Job>{job});
   } else if constexpr (N > Table[Row].capacity) {
     return select_row<Kernel, Table, N, Row + 1>(context, job, action);
@@ -43,10 +61,8 @@ auto select_row(const Context& context, const Job& job, Action action) {
     if constexpr (N != any_size && N <= largest_repeatable && shared_bytes <= portable_shared_bytes) {
       return action(kernel);
     } else {
-      // A kernel gives each item one block at most.
-      const bool fills_card = job.n <= largest_repeatable || 2 * kernel.items() >= context.state().multiprocessors;
-      if (job.n <= row.capacity && shared_bytes <= context.state().shared_memory_limit && fills_card)
-        return action(kernel);
+      const bool fits = job.n <= row.capacity && shared_bytes <= context.state().shared_memory_limit;
+      if (fits && !is_few_and_large(context, job)) return action(kernel);
       if (N != any_size || job.n <= row.capacity) return action(Stepwise<Job>{job});
       return select_row<Kernel, Table, N, N == any_size ? Row + 1 : std::size(Table)>(context, job, action);
     }

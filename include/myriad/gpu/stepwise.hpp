@@ -31,9 +31,8 @@ template <class S>
 void run_stepwise(const Context& context, const RectangularJob<S>& job) {
   // Only these matrices can be small enough to need more blocks than a launch has.
   for_each_piece(job.batch, larger(1, INT_MAX / job.rows / job.cols), [&](Index first, Index count) {
-    RecursiveLu<S>(context, count)
-        .factor(job.a.skip(first), job.rows, job.cols, job.pivots + first * smaller(job.rows, job.cols),
-                job.info + first);
+    int* const pivots = job.pivots + first * smaller(job.rows, job.cols);
+    RecursiveLu<S>(context, count).factor({count, job.rows, job.cols, job.a.skip(first), pivots, job.info + first});
   });
 }
 
@@ -42,7 +41,7 @@ template <class S>
 void run_stepwise(const Context& context, const FactorJob<S>& job) {
   const RecursiveLu<S> lu(context, job.batch);
   lu.copy(job.a, job.factors, job.n, job.n);
-  lu.factor(job.factors, job.n, job.n, job.pivots, job.report.info);
+  lu.factor({job.batch, job.n, job.n, job.factors, job.pivots, job.report.info});
   if (job.report.wants_determinant()) {
     launch_diagonal<warp_size>(
         context, DiagonalJob<S>{{{job.batch, job.n, job.factors.as_const(), job.report}, {job.pivots, job.n}}});

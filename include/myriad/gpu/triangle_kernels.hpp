@@ -198,7 +198,7 @@ struct VectorTriangleKernel : TriangleStep<S> {
         for (int k = 0; k < width; ++k) sum = subtract_product(sum, multipliers[k], shared.known[first + k]);
       }
     }
-    if (row < rows) *unknown = this->turned(sum);
+    if (row < rows) *unknown = unsigned_zeros(this->turned(sum));
   }
 };
 

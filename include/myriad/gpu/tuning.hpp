@@ -1,5 +1,5 @@
-// The launch shapes of the kernels on tiles, tuned on an H100 with benchmarks/tune.py. A matrix takes the first row
-// that holds it. Past the last, or if the card lacks that row's shared memory, it goes to the general kernel.
+// The launch shapes of the kernels, tuned on an H100 with benchmarks/tune.py. A matrix takes the first row
+// that holds it. Past the last, or if the card lacks that row's shared memory, it is worked in steps.
 #pragma once
 
 #include <iterator>
@@ -14,7 +14,8 @@ struct LaunchShape {
   int min_blocks;
   /// If not 0, the matrix stays in memory, and `groups` warps work through it in panels this wide.
   int panel_width = 0;
-  /// If not 0, shared memory holds only this many columns, and the others wait in the workspace.
+  /// If not 0, shared memory holds only this many columns, and the others wait in the workspace. For a tall
+  /// panel, the columns that one launch takes.
   int slab = 0;
 };
 
@@ -22,11 +23,13 @@ template <const auto& Table>
 inline constexpr int largest_in = Table[std::size(Table) - 1].capacity;
 
 inline constexpr int blocks_in_cluster = 8;
+/// Up to here one block is as quick as a cluster, even with the card to itself.
 inline constexpr int tallest_without_cluster = 512;
 
 /// `alone` serves every job, with a thread to each matrix. Past its last row, `factor` serves getrf, determinants and
 /// solve; `invert` the inverse; `sparse` all of those, for batches too small to fill the card; `staged` getri and getrs
-/// with many right-hand sides; `streaming` getrs with few.
+/// with many right-hand sides; `streaming` getrs with few. `tall` and `clustered` serve the panels of a recursive
+/// LU, by their rows.
 template <class S>
 struct Tuning;
 
@@ -34,7 +37,7 @@ struct Tuning;
 template <>
 struct Tuning<float> {
   static constexpr LaunchShape alone[] = {
-      {2, 1, 1, 7}, {4, 1, 1, 5}, {8, 1, 1, 4},
+      {2, 1, 1, 7}, {4, 1, 1, 5}, {6, 1, 1, 4}, {8, 1, 1, 4},
   };
   static constexpr LaunchShape sparse[] = {
       {16, 16, 2, 4}, {32, 16, 2, 4},
@@ -55,7 +58,7 @@ struct Tuning<float> {
       {96, 16, 4, 3}, {128, 32, 8, 2},
   };
   static constexpr LaunchShape streaming[] = {
-      {16, 8, 1, 16}, {24, 8, 1, 10}, {32, 16, 1, 8}, {48, 16, 1, 8},
+      {16, 8, 1, 16}, {24, 8, 1, 10}, {32, 8, 1, 8}, {48, 16, 1, 8},
       {64, 32, 1, 12}, {96, 32, 1, 8}, {128, 32, 1, 8}, {256, 32, 1, 8},
   };
   static constexpr LaunchShape tall[] = {
