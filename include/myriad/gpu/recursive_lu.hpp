@@ -138,20 +138,28 @@ class RecursiveLu {
                     x.from(others.first, 0), others.size(), cols, known.size(), zeros_from, !t.lower}});
   }
 
+  [[nodiscard]] bool has_few_strips(int cols) const {
+    return batch_ * divide_up(cols, TriangleKernel<S>::Shape::cols) <= context_.state().multiprocessors / 2;
+  }
+
   /// Tall strips save launches and trips through memory, but only products give a narrow x enough blocks.
   [[nodiscard]] int tallest_strip(int cols) const {
-    const Index strips = batch_ * divide_up(cols, TriangleKernel<S>::Shape::cols);
-    return strips >= context_.state().multiprocessors / 2 && !std::is_same_v<S, Complex<double>> ? 256 : 128;
+    return has_few_strips(cols) || std::is_same_v<S, Complex<double>> ? 128 : 256;
   }
 
   /// Solves for some rows of x. The solution for a lower triangle and the identity is lower triangular.
   template <bool FewColumns = false>
   void solve(const Triangle<S>& t, Range rows, Batch<S> x, int cols, bool of_identity = false) const {
-    using Kernel = std::conditional_t<FewColumns, VectorTriangleKernel<S>, TriangleKernel<S>>;
     const int zeros_from = of_identity ? rows.first : cols;
     if (rows.size() <= (FewColumns ? VectorTriangleKernel<S>::capacity : tallest_strip(cols))) {
       const Triangle<S> block{t.matrix.from(rows.first, rows.first), t.conjugate, t.lower, t.unit_diagonal};
-      return enqueue(Kernel{{block, x.from(rows.first, 0), rows.size(), of_identity ? rows.last : cols, zeros_from}});
+      const TriangleStep<S> step{block, x.from(rows.first, 0), rows.size(), of_identity ? rows.last : cols, zeros_from};
+      if constexpr (FewColumns) {
+        return enqueue(VectorTriangleKernel<S>{step});
+      } else {
+        return has_few_strips(step.cols) ? enqueue(TriangleKernel<S, is_complex<S>>{step})
+                                         : enqueue(TriangleKernel<S>{step});
+      }
     }
     const Range early = t.lower ? rows.front() : rows.back();
     const Range late = t.lower ? rows.back() : rows.front();

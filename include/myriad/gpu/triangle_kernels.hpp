@@ -45,12 +45,12 @@ struct TriangleStep {
 };
 
 /// A block takes a strip of columns, one tile after another. A tile loses the terms of the rows above it in a product,
-/// and is then solved in the same registers.
-template <class S>
+/// and is then solved in the same registers. `Narrow` strips are twice as many, and each is done sooner.
+template <class S, bool Narrow = false>
 struct TriangleKernel : TriangleStep<S> {
   using Base = TriangleStep<S>;
   using Base::triangle, Base::rows, Base::cols;
-  using Shape = ProductShape<S, 1, 4, sizeof(S) == 16 ? 4 : 8, sizeof(S) == 4 ? 8 : 4>;
+  using Shape = ProductShape<S, 1, 4, sizeof(S) == 16 ? 4 : 8, (sizeof(S) == 4 ? 8 : 4) / (Narrow ? 2 : 1)>;
   static constexpr int side = Shape::rows;
   static constexpr int block_size = Shape::warps * warp_size;
   static constexpr int min_blocks = std::is_same_v<S, Complex<float>> ? 3 : 4;
@@ -123,14 +123,22 @@ struct TriangleKernel : TriangleStep<S> {
   template <class Threads, class Product>
   MYRIAD_INLINE void solve(Threads threads, Product& product, int height, const DiagonalBlock& held) const {
     product.for_each([&](S& value) { value = this->turned(value); });
-    const auto divide = [&](int k, S(&values)[Shape::lane_cols]) {
-      if (triangle.unit_diagonal) return;
-      const S factor = held.reciprocal[k];
-      MYRIAD_UNROLL
-      for (S& value : values) value = multiply(value, factor);
+    const auto substitute = [&](auto divides) {
+      const auto element = [&](int i, int k) { return held.columns[k][i]; };
+      solve_lower<2>(ColumnLanes<Threads>(threads), height, product.tile, element,
+                     [&](int k, S(&values)[Shape::lane_cols]) {
+                       if (int{divides} == 0) return;
+                       const S factor = held.reciprocal[k];
+                       MYRIAD_UNROLL
+                       for (S& value : values) value = multiply(value, factor);
+                     });
     };
-    solve_lower<2>(
-        ColumnLanes<Threads>(threads), height, product.tile, [&](int i, int k) { return held.columns[k][i]; }, divide);
+    // Skipping complex multiplications is worth a second copy of the loop.
+    if constexpr (is_complex<S>) {
+      triangle.unit_diagonal ? substitute(Constant<0>{}) : substitute(Constant<1>{});
+    } else {
+      substitute(!triangle.unit_diagonal);
+    }
     product.for_each([&](S& value) { value = unsigned_zeros(this->turned(value)); });
   }
 
