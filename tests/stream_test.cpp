@@ -144,6 +144,26 @@ TEST_CASE_METHOD(OwnStream, "calls return while earlier work still runs, and see
   }
 }
 
+TEST_CASE_METHOD(OwnStream, "a context may end before its work has begun, and then holds no memory", "[gpu][gate]") {
+  const auto a = upload<double>(ctx, {staircase(300, 1)});
+  // CUDA may wait for the device when it first loads a kernel.
+  auto inverse = myriad::inverse(a, myriad::Backend::native);
+  for (int round = 0; round < 20; ++round) {
+    inverse.inverse.fill(0);
+    {
+      const Gate gate(ctx.stream());
+      myriad::inverse(myriad::Context(ctx.stream()), a, inverse.inverse, inverse.info, myriad::Backend::native);
+      CHECK(gate.is_closed());
+    }
+    CHECK(myriad::det(inverse.inverse, backend()).to_host()[0] * staircase_det(300, 1) > 0.999);
+  }
+  using myriad::detail::Pool;
+  const auto last_used = myriad::detail::Spares<Pool>::borrow(ctx.device(), [](const Pool&) {});
+  std::uint64_t held = 1;
+  REQUIRE(cudaMemPoolGetAttribute(last_used->handle, cudaMemPoolAttrReservedMemCurrent, &held) == cudaSuccess);
+  CHECK(held == 0);
+}
+
 TEST_CASE("the pointer array is what cuBLAS takes", "[gpu]") {
   auto a = upload<cdouble>({small_matrix(), small_matrix()});
   Array<int> pivots(context(), 6);

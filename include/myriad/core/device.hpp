@@ -100,7 +100,6 @@ class RelaxedCaptureScope {
 struct DestroyHandle {
   void operator()(cudaEvent_t event) const noexcept { succeeded(cudaEventDestroy(event)); }
   void operator()(cudaStream_t stream) const noexcept { succeeded(cudaStreamDestroy(stream)); }
-  void operator()(cudaMemPool_t pool) const noexcept { succeeded(cudaMemPoolDestroy(pool)); }
 };
 
 template <class Handle>

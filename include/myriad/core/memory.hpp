@@ -18,6 +18,7 @@
 #include "config.hpp"
 #include "device.hpp"
 #include "error.hpp"
+#include "spares.hpp"
 
 namespace myriad {
 
@@ -56,16 +57,29 @@ inline Allocator host_allocator() {
           [](void* memory, std::size_t, cudaStream_t) { ::operator delete(memory, cache_line); }};
 }
 
+/// The driver can crash after a pool is destroyed with frees still on a stream, so a pool is emptied instead.
+struct Pool {
+  cudaMemPool_t handle;
+
+  /// How much of what is freed into it the pool keeps when a stream is waited for.
+  [[nodiscard]] cudaError_t keep(std::uint64_t bytes) const {
+    return cudaMemPoolSetAttribute(handle, cudaMemPoolAttrReleaseThreshold, &bytes);
+  }
+};
+
 /// A private pool that keeps what is freed into it.
 inline Allocator pool_allocator(int device) {
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location = {cudaMemLocationTypeDevice, device};
-  cudaMemPool_t handle = nullptr;
-  check_cuda(cudaMemPoolCreate(&handle, &properties), "creating a memory pool");
-  const std::shared_ptr<std::remove_pointer_t<cudaMemPool_t>> pool(handle, DestroyHandle{});
-  std::uint64_t keep = std::numeric_limits<std::uint64_t>::max();
-  check_cuda(cudaMemPoolSetAttribute(handle, cudaMemPoolAttrReleaseThreshold, &keep), "configuring a memory pool");
+  const auto pool = Spares<Pool>::borrow(device, [device](const Pool& used) {
+    const RelaxedCaptureScope relaxed(device);
+    if (used.handle != nullptr && succeeded(used.keep(0))) succeeded(cudaMemPoolTrimTo(used.handle, 0));
+  });
+  if (pool->handle == nullptr) {
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location = {cudaMemLocationTypeDevice, device};
+    check_cuda(cudaMemPoolCreate(&pool->handle, &properties), "creating a memory pool");
+  }
+  check_cuda(pool->keep(std::numeric_limits<std::uint64_t>::max()), "configuring a memory pool");
   std::size_t free_bytes = 0;
   std::size_t capacity = 0;
   check_cuda(cudaMemGetInfo(&free_bytes, &capacity), "reading the size of GPU memory");
@@ -74,7 +88,7 @@ inline Allocator pool_allocator(int device) {
             // The pool would map all of the card's memory before giving up.
             if (bytes > capacity) return nullptr;
             void* memory = nullptr;
-            const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool.get(), stream);
+            const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool->handle, stream);
             if (status != cudaErrorMemoryAllocation) check_cuda(status, "allocating GPU memory");
             return succeeded(status) ? memory : nullptr;
           },
