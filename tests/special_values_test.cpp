@@ -72,9 +72,9 @@ struct Outcome {
   }
 };
 
-/// On a GPU, adds a size at which the suite's batches are factored by recursion.
+/// For myriad's own kernels on a GPU, adds a size at which the suite's batches are factored by recursion.
 std::vector<int> and_recursive(std::vector<int> sizes) {
-  if (is_real_gpu()) sizes.push_back(258);
+  if (is_real_gpu() && !is_vendor()) sizes.push_back(258);
   return sizes;
 }
 
