@@ -64,7 +64,7 @@ endif()
 add_path(emulated-forward myriad_emulated_tests emulated-forward emulated "")
 # The other order is there to expose a missing barrier, and the remaining tests reach every one.
 add_path(emulated-backward myriad_emulated_tests emulated-backward emulated "~[accuracy]~[sizes]~[routes]")
-add_run(emulated-small-card myriad_emulated_tests emulated-small emulated "[context]* - float,[storage]* - float,getrf*storage - double")
+add_run(emulated-small-card myriad_emulated_tests emulated-small emulated "[context]* - float,[storage]* - float,*getri in any storage - double")
 foreach(path gpu-automatic gpu-native gpu-vendor)
   add_path(${path} myriad_tests ${path} gpu "~[large]")
 endforeach()
