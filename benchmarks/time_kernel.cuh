@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <myriad/core/array.hpp>
 #include <myriad/gpu/run.cuh>
+#include <type_traits>
 
 #include "card.hpp"
 
@@ -20,11 +21,23 @@ struct Arena {
   myriad::Array<std::byte> input{gpu, bytes}, output{gpu, bytes};
   myriad::Array<int> pivots{gpu, bytes / 4}, info{gpu, largest_batch};
 
+  template <class S>
+  S* random_input(myriad::Index count) {
+    using Real = myriad::detail::Real<S>;
+    fill_random(reinterpret_cast<Real*>(input.data()), static_cast<std::size_t>(count) * sizeof(S) / sizeof(Real), 1);
+    return reinterpret_cast<S*>(input.data());
+  }
+
   static Arena& shared() {
     static Arena arena;
     return arena;
   }
 };
+
+template <class Kernel, class = void>
+inline constexpr bool has_job = false;
+template <class Kernel>
+inline constexpr bool has_job<Kernel, std::void_t<decltype(Kernel::job)>> = true;
 
 /// Prints the microseconds of each use that the kernel has.
 template <class Kernel>
@@ -33,15 +46,12 @@ void time_uses(int n, myriad::Index most) {
   using S = typename Kernel::S;
   using Job = decltype(Kernel::job);
   Arena& arena = Arena::shared();
-  auto* const input = reinterpret_cast<S*>(arena.input.data());
   auto* const output = reinterpret_cast<S*>(arena.output.data());
 
   const myriad::Index batch = std::min(Arena::bytes / (n * n * myriad::Index{sizeof(S)}), most);
-  fill_random(reinterpret_cast<Real<S>*>(input), static_cast<std::size_t>(batch * n * n) * sizeof(S) / sizeof(Real<S>),
-              1);
   Kernel kernel{};
   Job& job = kernel.job = gpu::job_of_size<Job>(batch, n, 1);
-  job.a = Batch<const S>::packed(input, n, n);
+  job.a = Batch<const S>::packed(arena.random_input<S>(batch * n * n), n, n);
   job.report.info = arena.info.data();
   if constexpr (std::is_base_of_v<FactoredJob<S>, Job>) {
     // These pivots are out of range, which costs the same as any others.
@@ -69,13 +79,35 @@ void time_uses(int n, myriad::Index most) {
   time();
 }
 
+/// The same for a kernel on strips: the two sweeps of getrs with n right-hand sides.
+template <class Kernel, class S = typename Kernel::Scalar>
+void time_sweeps(int n) {
+  using namespace myriad::detail;
+  Arena& arena = Arena::shared();
+  const myriad::Index batch = Arena::bytes / (n * n * myriad::Index{sizeof(S)});
+  const auto lu = Batch<const S>::packed(arena.random_input<S>(batch * n * n), n, n);
+  const auto x = Batch<S>::packed(reinterpret_cast<S*>(arena.output.data()), n, n);
+  for (const bool upper : {false, true}) {
+    const Kernel kernel{{lu, false, upper, !upper, x, n, n}};
+    const auto restore = [&] { copy_bytes(arena.gpu, x.base, lu.base, Arena::bytes); };
+    std::printf(" %.1f",
+                measure(restore, [&] { gpu::launch(arena.gpu, kernel, batch * kernel.tiles()); }).microseconds);
+  }
+}
+
 /// Prints a line with the number and the times at these sizes, unless the card lacks the shared memory.
 template <class Kernel>
 void time_kernel(int number, std::initializer_list<int> sizes, bool fill_card) {
   const auto& card = Arena::shared().gpu.state();
   if (sizeof(typename Kernel::Shared) > card.shared_memory_limit) return;
   std::printf("%d", number);
-  for (const int n : sizes) time_uses<Kernel>(n, fill_card ? Arena::largest_batch : 2 * card.multiprocessors);
+  for (const int n : sizes) {
+    if constexpr (has_job<Kernel>) {
+      time_uses<Kernel>(n, fill_card ? Arena::largest_batch : 2 * card.multiprocessors);
+    } else {
+      time_sweeps<Kernel>(n);
+    }
+  }
   std::printf("\n");
 }
 

@@ -38,6 +38,7 @@ KERNELS = {
     "staged": ("StagedSubstitutionKernel", "GetriJob"),
     "streaming": ("OneColumnKernel", "GetrsJob"),
 }
+FAMILIES = [*KERNELS, "strips"]
 
 
 class Slot(NamedTuple):
@@ -131,14 +132,12 @@ def panel_candidates(slot: Slot) -> list[Shape]:
 def slab_candidates(slot: Slot) -> list[Shape]:
     """A thread for each row, where a multiprocessor has no room for three whole matrices."""
     n, words = slot.capacity, slot.scalar.words
-    warps = math.ceil(n / WARP) * (2 if slot.family == "staged" and n <= 256 else 1)
+    warps = math.ceil(n / WARP)
     shapes = []
-    for width, blocks in itertools.product(
-        [8, 16] if slot.family == "staged" else [4, 8] if words == 4 else [8], [1, 2, 3, 4]
-    ):
+    for width, blocks in itertools.product([4, 8] if words == 4 else [8], [1, 2, 3, 4]):
         columns = (SHARED_BYTES // blocks - 4096) // ((n + width + 4) * 4 * words) - 1
         slab = 16 * math.ceil(n / 16 / math.ceil(n / max(16, columns // 16 * 16)))
-        registers = width * words * (4 if n <= 128 and slot.family != "staged" else 2) + 48
+        registers = width * words * (4 if n <= 128 else 2) + 48
         if (
             16 <= columns
             and slab < n
@@ -153,6 +152,21 @@ def slab_candidates(slot: Slot) -> list[Shape]:
 def streaming_candidates(slot: Slot) -> list[Shape]:
     widths = [lanes for lanes in [4, 8, 16, 32] if slot.capacity / 8 <= lanes < 2 * slot.capacity]
     return [Shape(lanes, 1, blocks) for lanes in widths[-3:] for blocks in [6, 8, 12]]
+
+
+def strip_candidates(slot: Slot) -> list[Shape]:
+    """Tiles of up to 64 registers a lane for the first row, and of 64 or 128 for the second."""
+    words = slot.scalar.words
+    shapes = []
+    for rows, cols, warps in itertools.product(
+        [32, 64, 128], [16, 32] if "double" in slot.scalar.name else [8, 16, 32], [2, 4]
+    ):
+        registers = rows * cols * words // WARP
+        stage_bytes = 8 * 4 * words * (rows + 4 + warps * (cols + 4))
+        wanted = 16 <= registers <= 64 if slot.capacity < 256 else 64 <= registers <= 128
+        if wanted and rows <= warps * WARP and 3 * stage_bytes <= 60 * 1024:
+            shapes.append(Shape(cols, warps, (16 if registers < 64 else 12 if registers == 64 else 8) // warps, rows))
+    return shapes
 
 
 def alone_candidates(slot: Slot) -> list[Shape]:
@@ -170,10 +184,21 @@ def candidates_for(slot: Slot, count: int) -> list[Shape]:
         return [Shape(lanes, WARP // lanes, 4) for lanes in [8, 16, 32] if lanes <= slot.capacity]
     if slot.family == "streaming":
         return streaming_candidates(slot)
-    return tile_candidates(slot, count) + panel_candidates(slot) + slab_candidates(slot)
+    if slot.family == "strips":
+        return strip_candidates(slot)
+    return (
+        tile_candidates(slot, count)
+        + panel_candidates(slot)
+        + ([] if slot.family == "staged" else slab_candidates(slot))
+    )
 
 
 def source_line(number: int, slot: Slot, shape: Shape) -> str:
+    if slot.family == "strips":
+        name = slot.scalar.name
+        strips = f"StripShape<{name}, {shape.panel_width}, {shape.lanes}, {shape.groups}>"
+        sizes = f"{{{slot.capacity // 2}, {slot.capacity}}}"
+        return f"  time_kernel<StripKernel<{name}, {strips}, {shape.min_blocks}>>({number}, {sizes}, true);"
     kernel, job = KERNELS[slot.family]
     tile = f"TileShape<{slot.capacity}, {shape.lanes}, {shape.groups}>"
     if shape.panel_width:
@@ -216,7 +241,7 @@ def write_rows(text: str, scalar: Scalar, family: str, rows: dict[Slot, Shape]) 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--types", nargs="+", choices=SCALARS, default=list(SCALARS))
-    parser.add_argument("--families", nargs="+", choices=KERNELS, default=list(KERNELS))
+    parser.add_argument("--families", nargs="+", choices=FAMILIES, default=FAMILIES)
     parser.add_argument("--shapes", type=int, default=4, help="how many shapes to try for each row")
     parser.add_argument("--min-n", type=int, default=1, help="leave the rows for smaller matrices as they are")
     args = parser.parse_args()

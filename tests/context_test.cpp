@@ -83,7 +83,7 @@ TEST_CASE("workspace stops growing with the batch", "[context]") {
       return myriad::lu_workspace_bytes<cdouble>(context(), batch, n, 1, backend());
     };
     CHECK(bytes(10000000) == bytes(1000000));
-    CHECK(bytes(10000000) <= std::size_t{n <= 128 ? 257U : 1025U} << 20U);
+    CHECK(bytes(10000000) <= std::size_t{n <= 128 && !is_vendor() ? 257U : 1025U} << 20U);
   }
 }
 

@@ -77,6 +77,9 @@ class Threads {
     *to = wanted ? *from : Value{};
   }
   static void finish_copies() {}
+  static void group_copies() {}
+  template <int Latest>
+  static void finish_groups_but() {}
 
   [[nodiscard]] int block_in_cluster() const { return block_; }
   static void sync_cluster() { meet(Call::sync_cluster); }
@@ -113,7 +116,7 @@ bool myriad::detail::gpu::can_launch_clusters(const Context&) {
 }
 
 template <class Kernel>
-void myriad::detail::gpu::launch(const Context& context, const Kernel& kernel, Index blocks) {
+void myriad::detail::gpu::launch(const Context& context, const Kernel& kernel, Index blocks, cudaStream_t) {
   using Shared = typename Kernel::Shared;
   if (blocks < 1 || sizeof(Shared) > context.state().shared_memory_limit) fail<BackendError>("invalid launch");
   const int threads = threads_in_block(kernel);

@@ -35,7 +35,6 @@ std::set<int> threshold_sizes(bool slow_ones_too = true) {
   using Tuning = myriad::detail::gpu::Tuning<myriad::detail::Scalar<T>>;
   const bool all = slow_ones_too && is_real_gpu() && !is_vendor();
   std::set<int> sizes{1, 145};
-  if (all) sizes.insert({512, 513});
   const auto add = [&](const auto& table) {
     for (const auto& row : table) {
       if (all || row.capacity < largest_quick_size) sizes.insert({row.capacity, row.capacity + 1});
@@ -46,6 +45,7 @@ std::set<int> threshold_sizes(bool slow_ones_too = true) {
   add(Tuning::invert);
   add(Tuning::staged);
   add(Tuning::streaming);
+  add(Tuning::strips);
   return sizes;
 }
 

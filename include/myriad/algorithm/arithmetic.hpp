@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
@@ -14,6 +15,15 @@
 #include "../core/element.hpp"
 
 namespace myriad::detail {
+
+template <class S>
+inline constexpr bool on_tensor_cores = std::is_same_v<Real<S>, double>;
+
+/// Neighbouring elements, which move to and from memory in as few pieces as can be.
+template <class Value, int Count>
+struct alignas(smaller(sizeof(Value) * Count, std::size_t{16})) Packed {
+  Value at[Count];
+};
 
 template <class To, class From>
 MYRIAD_INLINE To bit_cast(From from) {
@@ -162,17 +172,34 @@ MYRIAD_INLINE Complex<R> multiply(Complex<R> a, Complex<R> b) {
   return {multiply_add(negate(a.im), b.im, multiply(a.re, b.re)), multiply_add(a.im, b.re, multiply(a.re, b.im))};
 }
 
-/// The terms with `b.re` come first, as they do on tensor cores.
+/// a b + c, with b given twice: for `a.im`, and for `a.re`. The terms with `b.re` come first, as on tensor cores.
+template <class S>
+MYRIAD_INLINE S multiply_add(S a, [[maybe_unused]] S b, S same, S c) {
+  if constexpr (is_complex<S>) {
+    return {multiply_add(negate(a.im), b.im, multiply_add(a.re, same.re, c.re)),
+            multiply_add(a.re, same.im, multiply_add(a.im, b.re, c.im))};
+  } else {
+    return multiply_add(a, same, c);
+  }
+}
+
 template <class R>
 MYRIAD_INLINE Complex<R> multiply_add(Complex<R> a, Complex<R> b, Complex<R> c) {
-  return {multiply_add(negate(a.im), b.im, multiply_add(a.re, b.re, c.re)),
-          multiply_add(a.re, b.im, multiply_add(a.im, b.re, c.im))};
+  return multiply_add(a, b, b, c);
 }
 
 /// c - a b.
 template <class S>
 MYRIAD_INLINE S subtract_product(S c, S a, S b) {
   return multiply_add(negate(a), b, c);
+}
+
+/// The order for the multiply-adds of an outer product: `visit(outer, inner)`. On a GPU, each takes two cycles unless
+/// it shares an operand with the one before.
+template <int Outer, int Inner, class Visit>
+MYRIAD_INLINE void back_and_forth(Visit visit) {
+  MYRIAD_UNROLL
+  for (int e = 0; e < Outer * Inner; ++e) visit(e / Inner, e / Inner % 2 == 0 ? e % Inner : Inner - 1 - e % Inner);
 }
 
 template <class S>

@@ -25,6 +25,17 @@ struct PivotCandidate {
   [[nodiscard]] MYRIAD_INLINE PivotCandidate or_better(PivotCandidate other) const {
     return other.magnitude > magnitude || (other.magnitude == magnitude && other.row < row) ? other : *this;
   }
+
+  /// The best that any of `Lanes` neighbouring lanes has.
+  template <int Lanes, class Team>
+  [[nodiscard]] MYRIAD_INLINE PivotCandidate among(const Team& team) const {
+    PivotCandidate best = *this;
+    MYRIAD_UNROLL
+    for (int mask = 1; mask < Lanes; mask *= 2) {
+      best = best.or_better({team.exchange(best.magnitude, mask), team.exchange(best.row, mask)});
+    }
+    return best;
+  }
 };
 
 /// Memory that a whole team can reach, for the pivot search.
@@ -40,9 +51,7 @@ MYRIAD_INLINE int find_pivot(const Team& team, PivotSearch<Team::groups>& search
     const std::uint64_t size = magnitude(a(i, k));
     best = {larger(size, best.magnitude), size > best.magnitude ? i : best.row};
   }
-  MYRIAD_UNROLL
-  for (int mask = 1; mask < Team::lanes; mask *= 2)
-    best = best.or_better({team.exchange(best.magnitude, mask), team.exchange(best.row, mask)});
+  best = best.among<Team::lanes>(team);
   if (team.lane() == 0) search.best[team.group()] = best;
   team.sync();
   for (const PivotCandidate& other : search.best) best = best.or_better(other);

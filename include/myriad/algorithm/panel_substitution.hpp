@@ -32,21 +32,20 @@ class PanelSubstitution {
                                   bool transposed)
       : team_(team), exchange_(exchange), n_(n), lu_(lu), transposed_(transposed) {}
 
-  /// Overwrites `cols` columns of x, whose rows of padding are zero. Column j is zero above row `j + diagonal_from`,
-  /// which is a multiple of the width if positive; that work is skipped.
-  MYRIAD_INLINE void solve(S* x, int cols, int diagonal_from) const {
+  /// Overwrites `cols` columns of x, whose rows of padding are zero. Work on the zeros of a `lower_triangular` x is
+  /// skipped.
+  MYRIAD_INLINE void solve(S* x, int cols, bool lower_triangular) const {
     bool extraordinary = false;
     for (int k = team_.lane(); k < n_; k += warp_size) {
       extraordinary |= !Divisor<S>(exchange_.diagonal[k]).is_ordinary();
     }
     extraordinary = team_.any_in_warp(extraordinary);
 
-    const int first_turn = larger(0, diagonal_from) / width;
-    fetch_triangle(span_of(first_turn));
+    fetch_triangle(span_of(0));
     MYRIAD_UNROLL_BY(1)
-    for (int turn = first_turn; turn < 2 * panels_in_sweep(); ++turn) {
+    for (int turn = 0; turn < 2 * panels_in_sweep(); ++turn) {
       const Span span = span_of(turn);
-      const int count = span.forward ? smaller(cols, span.first + width - diagonal_from) : cols;
+      const int count = span.forward && lower_triangular ? smaller(cols, span.first + width) : cols;
       // Warps that outnumber the blocks of rows share out their columns.
       const int blocks = larger(1, divide_up(span.end_row - span.first_row, height));
       const int shares = larger(1, Team::groups / blocks);

@@ -5,7 +5,6 @@
 // inverse depends on that: the product must give a pivot row the very bits that the substitution found for it.
 #pragma once
 
-#include <cstddef>
 #include <type_traits>
 
 #include "../core/config.hpp"
@@ -14,15 +13,6 @@
 #include "team.hpp"
 
 namespace myriad::detail {
-
-template <class S>
-inline constexpr bool on_tensor_cores = std::is_same_v<Real<S>, double>;
-
-/// Neighbouring elements, which move to and from memory in as few pieces as can be.
-template <class Value, int Count>
-struct alignas(smaller(sizeof(Value) * Count, std::size_t{16})) Packed {
-  Value at[Count];
-};
 
 /// For each step of a panel, the entries that its pivot row has when the step comes.
 template <class S, class Shape>
@@ -175,19 +165,16 @@ class RowUpdate {
 
   /// Tensor cores form the transposed product, in which each lane's sums are a run.
   MYRIAD_INLINE void subtract(int product, Packed<Term, cols> above, Run (&values)[runs][cols]) const {
-    MYRIAD_UNROLL
-    for (int i = 0; i < runs; ++i) {
-      const Multipliers& multiplier = multiplier_[product][i];
-      if constexpr (on_tensor_cores<S>) {
-        warp_.add_product(sums_of(values[i][0], values[i][1]), above.at[0], above.at[1], multiplier);
-      } else {
-        MYRIAD_UNROLL
-        for (int j = 0; j < cols; ++j) {
-          S(&run)[run_length] = values[i][j].at;
-          MYRIAD_UNROLL
-          for (int e = 0; e < run_length; ++e) run[e] = subtract_product(run[e], multiplier.at[e], above.at[j]);
-        }
+    if constexpr (on_tensor_cores<S>) {
+      MYRIAD_UNROLL
+      for (int i = 0; i < runs; ++i) {
+        warp_.add_product(sums_of(values[i][0], values[i][1]), above.at[0], above.at[1], multiplier_[product][i]);
       }
+    } else {
+      back_and_forth<cols, runs * run_length>([&](int j, int i) {
+        S& value = values[i / run_length][j].at[i % run_length];
+        value = subtract_product(value, multiplier_[product][i / run_length].at[i % run_length], above.at[j]);
+      });
     }
   }
 

@@ -20,6 +20,9 @@ struct Swaps {
     return is_valid_pivot(pivot, k, rows) && first <= k ? pivot - 1 : k;
   }
 
+  /// Each swap has a thread for either of its rows. This is the row of the thread for `side` 0 or 1 of step k.
+  [[nodiscard]] MYRIAD_INLINE int row_of(int k, int side) const { return side == 0 ? k : partner(k); }
+
   /// Where they take a row, or if `backward` where they bring it from. A whole warp takes part.
   template <class Warp>
   [[nodiscard]] MYRIAD_INLINE int follow(const Warp& warp, int row, bool backward) const {
@@ -45,13 +48,14 @@ struct Swaps {
 template <int Cols, class Threads, class S>
 MYRIAD_INLINE void move_rows(const Threads& threads, Matrix<S> a, int cols, int from, int to) {
   if (from == to) cols = 0;
-  S values[1][Cols];
-  for_each_strided(values, a.from(from, 0), 1, cols,
-                   [](S& value, const S* element, bool inside) { value = load_if(inside, element); });
+  S values[Cols];
+  load_row(values, a.from(from, 0), cols);
   threads.sync_block();
-  for_each_strided(values, a.from(to, 0), 1, cols, [](S value, S* element, bool inside) {
-    if (inside) *element = value;
-  });
+  Cursor<S> row(&a(to, 0), a.col_step);
+  MYRIAD_UNROLL
+  for (int j = 0; j < Cols; ++j) {
+    if (S* const element = row.next(); j < cols) *element = values[j];
+  }
 }
 
 }  // namespace myriad::detail

@@ -7,10 +7,9 @@
 #include "../core/operand.hpp"
 #include "arithmetic.hpp"
 #include "cluster.hpp"
-#include "lower_solve.hpp"
-#include "panel_update.hpp"
 #include "swaps.hpp"
 #include "team.hpp"
+#include "tile_substitution.hpp"
 #include "wide_panel.hpp"
 
 namespace myriad::detail {
@@ -24,7 +23,7 @@ struct TallShape {
   static constexpr int groups = Warps;
   static constexpr int panel_width = Width;
   static constexpr int steps = Steps;
-  static_assert(Steps % Width == 0 && Steps > Width && 4 * warp_size % (2 * Steps) == 0);
+  static_assert(Width % 4 == 0 && Steps % Width == 0 && Steps > Width && 4 * warp_size % (2 * Steps) == 0);
 
   MYRIAD_INLINE static int warps_for(int rows) { return 4 * divide_up(rows, 4 * Capacity / Warps); }
 };
@@ -102,7 +101,7 @@ class TallPanel {
   /// Solves for U in the panel that starts at column `done`, with a few of its columns to each of four warps.
   MYRIAD_INLINE void find_rows_above(int done) const {
     constexpr int rows = divide_up(Exchange::early, warp_size);
-    constexpr int cols = divide_up(width, 4);
+    constexpr int cols = width / 4;
     const Warp warp(team_.threads());
     const int first = team_.group() * cols;
 
@@ -124,14 +123,32 @@ class TallPanel {
     team_.threads().finish_copies();
     team_.sync();
     if (first < width) {
-      solve_lower<smaller(width, 4)>(
-          warp, done, x, [&](int i, int k) { return exchange_.triangle[k][smaller(i, Exchange::early - 1)]; },
-          [](int, S(&)[cols]) {});
+      solve_triangle(warp, done, x);
       for_each([&](S value, int step, int j) {
         if (step < done) exchange_.above[step].at[j] = value;
       });
     }
     team_.sync();
+  }
+
+  /// Lane p holds rows p, p + 32, ... of x. No branch separates four steps, so that their reads overlap.
+  template <int Rows, int Cols>
+  MYRIAD_INLINE void solve_triangle(const Warp& warp, int n, S (&x)[Rows][Cols]) const {
+    MYRIAD_UNROLL
+    for (int slot = 0; slot < Rows; ++slot) {
+      MYRIAD_UNROLL_BY(1)
+      for (int first = 0; first < smaller(warp_size, n - slot * warp_size); first += 4) {
+        MYRIAD_UNROLL
+        for (int step = 0; step < 4; ++step) {
+          const S* const column = exchange_.triangle[slot * warp_size + first + step];
+          S multipliers[Rows];
+          MYRIAD_UNROLL
+          for (int i = slot; i < Rows; ++i)
+            multipliers[i] = column[smaller(i * warp_size + warp.lane(), Exchange::early - 1)];
+          eliminate_unknown<true>(warp, slot, first + step, multipliers, x);
+        }
+      }
+    }
   }
 
   /// The rows that these steps chose come out as their rows of U.
@@ -159,13 +176,13 @@ class TallPanel {
   }
 
   MYRIAD_INLINE void swap_rows() const {
-    // Each swap has a thread for either of its rows, in every share of the columns.
+    // Threads beyond the two for each swap share out the columns.
     const int shares = Shape::blocks * threads() / (2 * Shape::steps);
     constexpr int together = smaller(Shape::steps / Shape::blocks, 128 / int{sizeof(S)});
     const int thread = Blocks::block(team_.threads()) * threads() + team_.rank();
     const Swaps swaps{exchange_.swaps, 0, cols_, rows_};
     const int k = thread % Shape::steps;
-    const int to = thread / Shape::steps % 2 == 0 ? k : swaps.partner(k);
+    const int to = swaps.row_of(k, thread / Shape::steps % 2);
     const int from = swaps.follow(Warp(team_.threads()), to, true);
     MYRIAD_UNROLL_BY(1)
     for (int done = 0; done < cols_; done += shares * together) {

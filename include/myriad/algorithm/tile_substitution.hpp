@@ -41,6 +41,22 @@ MYRIAD_INLINE bool trace_swaps(const Team& team, int n, const int* pivots, int (
   return team.max_in_group(invalid) == 0;
 }
 
+/// Takes the unknowns that `lane` holds in `slot` out of the rows beyond it, in the first `cols` columns of x.
+template <bool Forward, class Team, class S, int Rows, int Cols>
+MYRIAD_INLINE void eliminate_unknown(const Team& team, int slot, int lane, const S (&multipliers)[Rows],
+                                     S (&x)[Rows][Cols], int cols = Cols) {
+  MYRIAD_UNROLL
+  for (int j = 0; j < Cols; ++j) {
+    if (j >= cols) break;
+    const S known = team.broadcast(x[slot][j], lane);
+    MYRIAD_UNROLL
+    for (int i = 0; i < Rows; ++i) {
+      const bool beyond = i == slot ? (Forward ? team.lane() > lane : team.lane() < lane) : Forward == (i > slot);
+      if (beyond) x[i][j] = subtract_product(x[i][j], multipliers[i], known);
+    }
+  }
+}
+
 /// A lane's rows of LU, or of its transpose, in memory that it can read at will.
 template <class S, int Rows>
 class ResidentFactors {
@@ -155,23 +171,8 @@ class TileSubstitution {
           const int j = Forward ? step : Width - 1 - step;
           if (j > 0 && first + j >= count) continue;
           if (divide && team_.lane() == first + j) diagonal.divisor[slot].divide_each(x[slot]);
-          eliminate<Forward>(slot, first + j, column[j], x, cols);
+          eliminate_unknown<Forward>(team_, slot, first + j, column[j], x, cols);
         }
-      }
-    }
-  }
-
-  /// Takes the unknown that `lane` holds in `slot` out of the rows beyond it.
-  template <bool Forward, int Cols>
-  MYRIAD_INLINE void eliminate(int slot, int lane, const S (&column)[rows], S (&x)[rows][Cols], int cols) const {
-    MYRIAD_UNROLL
-    for (int j = 0; j < Cols; ++j) {
-      if (j >= cols) break;
-      const S known = team_.broadcast(x[slot][j], lane);
-      MYRIAD_UNROLL
-      for (int i = 0; i < rows; ++i) {
-        const bool beyond = i == slot ? (Forward ? team_.lane() > lane : team_.lane() < lane) : Forward == (i > slot);
-        if (beyond) x[i][j] = subtract_product(x[i][j], column[i], known);
       }
     }
   }

@@ -150,17 +150,12 @@ class WidePanel {
     return *winner;
   }
 
-  /// Lanes compare pairs, in a tournament.
   [[nodiscard]] MYRIAD_INLINE int best_of(const Row* nominees) const {
     const int block = team_.lane() % Shape::blocks;
     const int position = nominees[block].row.position;
-    PivotCandidate best{position < 0 ? 0 : nominees[block].magnitude,
-                        (position < 0 ? Shape::capacity : position) * Shape::blocks + block};
-    MYRIAD_UNROLL
-    for (int mask = 1; mask < Shape::blocks; mask *= 2) {
-      best = best.or_better({team_.exchange(best.magnitude, mask), team_.exchange(best.row, mask)});
-    }
-    return best.row & (Shape::blocks - 1);
+    const PivotCandidate own{position < 0 ? 0 : nominees[block].magnitude,
+                             (position < 0 ? Shape::capacity : position) * Shape::blocks + block};
+    return own.among<Shape::blocks>(team_).row & (Shape::blocks - 1);
   }
 
   template <bool AllRows, int Width, class Emit>

@@ -75,10 +75,6 @@ struct SolveJob : SquareJob<S> {
 template <class S>
 struct FactoredJob : SquareJob<S> {
   PivotLists pivots;
-
-  [[nodiscard]] FactoredJob part(Index first, Index count) const {
-    return {{count, this->n, this->a.skip(first), this->report.skip(first)}, {pivots[first], pivots.stride}};
-  }
 };
 
 template <class S>
@@ -168,6 +164,9 @@ template <template <class> class Kind, class Job>
 inline constexpr bool is_job = false;
 template <template <class> class Kind, class S>
 inline constexpr bool is_job<Kind, Kind<S>> = true;
+
+template <class Job>
+inline constexpr bool is_inversion = is_job<InverseJob, Job> || is_job<GetriJob, Job>;
 
 template <class Job>
 inline constexpr bool has_right_sides = is_job<SolveJob, Job> || is_job<GetrsJob, Job>;

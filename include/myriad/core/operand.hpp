@@ -28,14 +28,33 @@ struct Matrix {
   [[nodiscard]] MYRIAD_INLINE Matrix<const S> as_const() const { return {origin, row_step, col_step}; }
 };
 
-/// Calls `visit(held[i][j], &stored(i, j), i < rows && j < cols)`, with an addition for each address.
-template <class S, int Rows, int Cols, class Stored, class Visit>
-MYRIAD_INLINE void for_each_strided(S (&held)[Rows][Cols], Matrix<Stored> stored, int rows, int cols, Visit visit) {
+/// Steps through memory with one addition. Counting in elements, the compiler would scale every offset anew.
+template <class S>
+class Cursor {
+ public:
+  MYRIAD_INLINE Cursor(S* first, Index step) : at_(reinterpret_cast<Byte*>(first)), step_(step * Index{sizeof(S)}) {}
+
+  MYRIAD_INLINE S* next() {
+    at_ += step_;
+    return reinterpret_cast<S*>(at_ - step_);
+  }
+
+ private:
+  using Byte = std::conditional_t<std::is_const_v<S>, const char, char>;
+
+  Byte* at_;
+  Index step_;
+};
+
+/// The first `count` elements of a row, padded with zeros.
+template <class S, int Size, class Stored>
+MYRIAD_INLINE void load_row(S (&values)[Size], Matrix<Stored> from, int count) {
+  Cursor<Stored> row(from.origin, from.col_step);
   MYRIAD_UNROLL
-  for (int j = 0; j < Cols; ++j, stored.origin += stored.col_step) {
-    Stored* element = stored.origin;
-    MYRIAD_UNROLL
-    for (int i = 0; i < Rows; ++i, element += stored.row_step) visit(held[i][j], element, i < rows && j < cols);
+  for (int j = 0; j < Size; ++j) {
+    const S* const element = row.next();
+    values[j] = S{};
+    if (j < count) values[j] = *element;
   }
 }
 

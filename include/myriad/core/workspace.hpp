@@ -13,8 +13,11 @@ namespace myriad::detail {
 
 /// A call works through its batch in pieces that need no more than this, unless a single matrix does.
 inline constexpr std::size_t workspace_limit = std::size_t{256} << 20U;
-/// For the factors of large matrices on a GPU, which a smaller piece would leave idle.
+/// For copies of matrices on a GPU, where a smaller piece would leave it idle. Whoever works in place is short of
+/// memory, and never gets this.
 inline constexpr std::size_t large_workspace_limit = 4 * workspace_limit;
+/// On top of either, so that pivots do not turn one piece into two.
+inline constexpr std::size_t room_for_pivots = std::size_t{1} << 20U;
 
 /// Room for a copy of a matrix and its pivots.
 template <class S>

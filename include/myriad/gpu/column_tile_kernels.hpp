@@ -1,7 +1,6 @@
 // getri, and getrs with many right-hand sides.
 #pragma once
 
-#include <cstddef>
 #include <type_traits>
 
 #include "../algorithm/panel_substitution.hpp"
@@ -19,7 +18,7 @@ template <class Job, class Shape, int MinBlocks>
 struct ColumnTileKernel : TileKernel<Shape, MinBlocks> {
   using S = typename Job::Scalar;
   static constexpr bool inverts = is_job<GetriJob, Job>;
-  static constexpr int tile_width = Shape::panel_width > 0 ? Shape::slab : Shape::cols* Shape::groups;
+  static constexpr int tile_width = Shape::panel_width > 0 ? Shape::capacity : Shape::cols* Shape::groups;
 
   Job job;
 
@@ -132,18 +131,14 @@ struct PanelSubstitutionKernel : ColumnTileKernel<Job, Shape, MinBlocks> {
     Stage<S, Shape> stage;
   };
 
-  /// An inverse may overwrite its factors, so it waits in the workspace until it is whole.
-  static constexpr bool takes_workspace = inverts && Shape::in_workspace;
-  [[nodiscard]] static std::size_t workspace_each() { return Stage<S, Shape>::workspace_bytes; }
-
   template <class Threads>
-  MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& shared, std::byte* workspace = nullptr) const {
+  MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& shared) const {
     using Solvers = Team<Threads, warp_size, Shape::groups>;
     const Solvers team(threads);
     const Assignment<Solvers::size> work(threads.index(), block, this->items());
     const int n = N == any_size ? job.n : N;
     const Index matrix = matrix_of(work.index, this->tiles());
-    const TileIo<S, Shape, Solvers> io(team, shared.stage, work, n, workspace);
+    const TileIo<S, Shape, Solvers> io(team, shared.stage, work, n, nullptr);
     const Op op = op_of(job);
     const Matrix<const S> lu = oriented_matrix(job, matrix);
 
@@ -161,11 +156,11 @@ struct PanelSubstitutionKernel : ColumnTileKernel<Job, Shape, MinBlocks> {
                         [&](int i) { io.held(new_row(i), j) = values[i]; });
       }
     };
-    const auto solve = [&](int cols, int diagonal_from, auto right_side) {
+    const auto solve = [&](int cols, auto right_side) {
       rewrite(cols, right_side, [&](int i) { return io.row(i); });
       team.sync();
       PanelSubstitution<S, Shape, Solvers>(team, shared.exchange, n, lu, op != Op::none)
-          .solve(&io.held(0, 0), cols, diagonal_from);
+          .solve(&io.held(0, 0), cols, inverts);
     };
     const auto find_info = [&] {
       return first_zero_pivot(team, n, [&](int k) { return shared.exchange.diagonal[k]; });
@@ -173,13 +168,7 @@ struct PanelSubstitutionKernel : ColumnTileKernel<Job, Shape, MinBlocks> {
 
     if constexpr (inverts) {
       if (team.group() == 0) Base::record_swaps(io, n, source);
-      MYRIAD_UNROLL_BY(1)
-      for (int first = 0; first < n; first += Shape::slab) {
-        const int cols = smaller(Shape::slab, n - first);
-        solve(cols, first, [&](int i, int j) { return from_real<S>(io.row(i) == first + j ? 1 : 0); });
-        io.put_away(first, cols);
-        if (!Shape::in_workspace) break;
-      }
+      solve(n, [&](int i, int j) { return from_real<S>(io.row(i) == j ? 1 : 0); });
       const int info = find_info();
       if (team.rank() == 0) job.report.info[matrix] = info;
       for (int j = team.group(); (info != 0 || !valid) && j < n; j += Solvers::groups) {
@@ -191,8 +180,7 @@ struct PanelSubstitutionKernel : ColumnTileKernel<Job, Shape, MinBlocks> {
       io.hold(columns.b, columns.count);
       // The adjoint system is the conjugate of a transposed one.
       const auto entry = [&](int row, int j) { return conjugate_if(op == Op::adjoint, io.held(row, j)); };
-      solve(columns.count, -columns.count,
-            [&](int i, int j) { return entry(op == Op::none ? source[i] : io.row(i), j); });
+      solve(columns.count, [&](int i, int j) { return entry(op == Op::none ? source[i] : io.row(i), j); });
       const bool solved = find_info() == 0 && valid;
       rewrite(
           columns.count, [&](int i, int j) { return solution(solved, entry(io.row(i), j)); },

@@ -119,6 +119,20 @@ struct CudaThreads {
 #endif
   }
 
+  /// The copies started since the last call become a group.
+  __device__ __forceinline__ static void group_copies() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+  }
+
+  template <int Latest>
+  __device__ __forceinline__ static void finish_groups_but() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_group %0;" ::"n"(Latest) : "memory");
+#endif
+  }
+
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   __device__ __forceinline__ static int block_in_cluster() { return static_cast<int>(__clusterRelativeBlockRank()); }
 

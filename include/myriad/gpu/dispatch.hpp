@@ -18,7 +18,7 @@
 
 namespace myriad::detail::gpu {
 
-/// Part of the workspace, from a caller that holds all of it.
+/// Where a kernel's workspace is, if the caller already holds the context's; and how much it may take.
 struct LentWorkspace {
   std::byte* data = nullptr;
   std::size_t limit = workspace_limit;
@@ -29,6 +29,16 @@ template <class Kernel>
 Index blocks_in_turns(const Context& context, const Kernel& kernel, std::size_t limit) {
   const Index resident = Index{Kernel::min_blocks} * context.state().multiprocessors;
   return items_in_workspace(smaller(kernel.items(), resident), kernel.workspace_each(), limit);
+}
+
+template <class Kernel>
+std::size_t kernel_workspace_bytes([[maybe_unused]] const Context& context, [[maybe_unused]] const Kernel& kernel,
+                                   [[maybe_unused]] std::size_t limit = workspace_limit) {
+  if constexpr (Kernel::takes_workspace) {
+    return static_cast<std::size_t>(blocks_in_turns(context, kernel, limit)) * kernel.workspace_each();
+  } else {
+    return 0;
+  }
 }
 
 template <class Kernel>
@@ -43,30 +53,32 @@ void launch_for_items(const Context& context, const Kernel& kernel, [[maybe_unus
   }
 }
 
-template <class Job>
-inline constexpr bool is_inversion = is_job<InverseJob, Job> || is_job<GetriJob, Job>;
+template <int N, class S>
+class SolveInSteps;
 
-/// Solves and determinants never come here: `FactorFirst` turns them into other jobs.
-template <class Job>
-void launch_for_items(const Context& context, const Stepwise<Job>& steps, LentWorkspace) {
-  if constexpr (is_inversion<Job>) {
-    StepwiseInverse<Job>(steps.job).enqueue(context);
-  } else if constexpr (!is_job<SolveJob, Job>) {
-    run_stepwise(context, steps.job);
-  }
+template <int N, class Job>
+void launch_lu(const Context& context, const Job& job, LentWorkspace lent = {}) {
+  select_kernel<N>(context, job, [&]([[maybe_unused]] const auto& kernel) {
+    if constexpr (!is_stepwise<decltype(kernel)>) {
+      launch_for_items(context, kernel, lent);
+    } else if constexpr (is_job<SolveJob, Job>) {
+      SolveInSteps<N, typename Job::Scalar>(context, job).enqueue();
+    } else {
+      run_stepwise(context, job);
+    }
+  });
 }
 
-/// For all but the jobs that `FactorFirst` suits.
 template <int N, class Job>
-std::size_t workspace_bytes(const Context& context, const Job& job, std::size_t limit = workspace_limit) {
-  return select_kernel<N>(context, job, [&]([[maybe_unused]] const auto& kernel) -> std::size_t {
-    using Kernel = std::decay_t<decltype(kernel)>;
-    if constexpr (is_job<Stepwise, Kernel>) {
-      if constexpr (is_inversion<Job>) return StepwiseInverse<Job>(job).bytes();
-    } else if constexpr (Kernel::takes_workspace) {
-      return static_cast<std::size_t>(blocks_in_turns(context, kernel, limit)) * kernel.workspace_each();
+std::size_t workspace_bytes(const Context& context, const Job& job) {
+  return select_kernel<N>(context, job, [&]([[maybe_unused]] const auto& kernel) {
+    if constexpr (!is_stepwise<decltype(kernel)>) {
+      return kernel_workspace_bytes(context, kernel);
+    } else if constexpr (is_job<SolveJob, Job>) {
+      return SolveInSteps<N, typename Job::Scalar>(context, job).bytes();
+    } else {
+      return StepsInWorkspace<Job>(job).bytes();
     }
-    return 0;
   });
 }
 
@@ -94,40 +106,29 @@ GetrsJob<S> join_columns(const Context& context, const GetrsJob<S>& job) {
   GetrsJob<S> one = job;
   if (job.pivots.stride != 0 || job.batch > INT_MAX / job.nrhs || !join(one.b) || !join(one.x)) return job;
   one.nrhs *= static_cast<int>(std::exchange(one.batch, 1));
-  const Index tiles = select_kernel<N>(context, one, [](const auto& kernel) { return kernel.items(); });
-  return tiles > 1 + context.state().multiprocessors / 8 ? one : job;
-}
-
-template <int N, class Job>
-void launch_lu(const Context& context, const Job& job, LentWorkspace lent = {}) {
-  select_kernel<N>(context, job, [&](const auto& kernel) { launch_for_items(context, kernel, lent); });
-}
-
-/// getrf into the workspace, and for a solve then getrs.
-template <int N, class Job>
-class FactorFirst {
-  using S = typename Job::Scalar;
-
- public:
-  /// For matrices that no single kernel takes, many right-hand sides, or one matrix for the whole batch.
-  static bool suits(const Context& context, const Job& job) {
-    if constexpr (has_right_sides<Job>) {
-      const bool broadcast = job.a.stride == 0 && job.batch > 1 && job.nrhs > 0;
-      if (job.n > largest_in<Tuning<S>::alone> && (job.nrhs > few_right_sides || broadcast)) return true;
-    } else if (job.factors) {
-      return false;
+  const bool spreads = select_kernel<N>(context, one, [&]([[maybe_unused]] const auto& kernel) {
+    if constexpr (is_stepwise<decltype(kernel)>) {
+      return true;
+    } else {
+      return kernel.items() > 1 + context.state().multiprocessors / 8;
     }
-    return select_kernel<N>(context, job,
-                            [](const auto& kernel) { return is_job<Stepwise, std::decay_t<decltype(kernel)>>; });
-  }
+  });
+  return spreads ? one : job;
+}
 
-  FactorFirst(const Context& context, const Job& job) : context_(context), job_(job) {
+/// getrf into the workspace, and then getrs.
+template <int N, class S>
+class SolveInSteps {
+ public:
+  SolveInSteps(const Context& context, const SolveJob<S>& job) : context_(context), job_(job) {
+    const Index factored = broadcast_ ? 1 : job.batch;
+    kernel_bytes_ = select_kernel<N>(context, job_of_size<FactorJob<S>>(factored, job.n), [&](const auto& kernel) {
+      return kernel_workspace_bytes(context, kernel, workspace_limit / 2);
+    });
     const std::size_t each = factor_scratch_bytes<S>(job.n);
-    const std::size_t limit = job.n > largest_repeatable ? large_workspace_limit : workspace_limit;
-    piece_ = broadcast_ ? job.batch : items_in_workspace(job.batch, each, limit - kernel_limit);
-    const Index factored = broadcast_ ? 1 : piece_;
-    factor_bytes_ = static_cast<std::size_t>(factored) * each;
-    kernel_bytes_ = workspace_bytes<N>(context, job_of_size<FactorJob<S>>(factored, job.n), kernel_limit);
+    const Index held = items_in_workspace(factored, each, limit_for_factors(job.n) - kernel_bytes_);
+    piece_ = broadcast_ ? job.batch : held;
+    factor_bytes_ = static_cast<std::size_t>(held) * each;
   }
 
   [[nodiscard]] std::size_t bytes() const { return factor_bytes_ + kernel_bytes_; }
@@ -143,32 +144,28 @@ class FactorFirst {
       launch_lu<N>(context_, FactorJob<S>{{factored, n, job_.a.skip(first), job_.report.skip(first)}, factors, pivots},
                    rest);
 
-      if constexpr (has_right_sides<Job>) {
-        FactoredJob<S> lu{{count, n, factors.as_const(), {}}, {pivots, n}};
-        if (broadcast_) lu.a.stride = lu.pivots.stride = 0;
-        if (job_.nrhs > 0)
-          run<N>(context_, GetrsJob<S>{lu, Op::none, job_.nrhs, job_.b.skip(first), job_.x.skip(first)});
-        lu.report = job_.report;
-        if (count > factored) run<any_size>(context_, DiagonalJob<S>{lu});
-      }
+      FactoredJob<S> lu{{count, n, factors.as_const(), {}}, {pivots, n}};
+      if (broadcast_) lu.a.stride = lu.pivots.stride = 0;
+      if (job_.nrhs > 0) run<N>(context_, GetrsJob<S>{lu, Op::none, job_.nrhs, job_.b.skip(first), job_.x.skip(first)});
+      lu.report = job_.report;
+      if (count > factored) run<any_size>(context_, DiagonalJob<S>{lu});
     });
   }
 
  private:
-  /// The part of the workspace that getrf may take for itself.
-  static constexpr std::size_t kernel_limit = workspace_limit / 2;
-
   const Context& context_;
-  const Job& job_;
-  bool broadcast_ = has_right_sides<Job> && job_.a.stride == 0;
+  const SolveJob<S>& job_;
+  bool broadcast_ = job_.a.stride == 0;
   Index piece_;
+  /// getrf may take some of the workspace for itself.
   std::size_t factor_bytes_, kernel_bytes_;
 };
 
 template <int N, class Job>
 void run(const Context& context, const Job& job) {
   if constexpr (is_elementwise<Job>) {
-    launch(context, ElementwiseKernel<Job>{{}, job}, FlatKernel::blocks(element_order(job).size()));
+    const ElementwiseKernel<Job> kernel{{}, job};
+    launch(context, kernel, kernel.blocks());
   } else if constexpr (std::is_same_v<Job, CountFailuresJob>) {
     launch(context, CountFailuresKernel{{}, job}, FlatKernel::blocks(job.batch));
   } else if constexpr (is_job<GemmJob, Job>) {
@@ -181,24 +178,22 @@ void run(const Context& context, const Job& job) {
   } else if constexpr (is_job<GetrsJob, Job>) {
     launch_lu<N>(context, join_columns<N>(context, job));
   } else {
-    if constexpr (!is_inversion<Job> && (N == any_size || N > largest_in<Tuning<typename Job::Scalar>::alone>)) {
-      if (FactorFirst<N, Job>::suits(context, job)) return FactorFirst<N, Job>(context, job).enqueue();
-    }
     launch_lu<N>(context, job);
   }
 }
 
 template <class S>
 std::size_t lu_workspace_bytes(const Context& context, Index batch, int n, int nrhs) {
-  const auto bytes = [&](auto job) { return workspace_bytes<any_size>(context, job); };
-  const auto factoring_first = [&](Index stride) {
-    using First = FactorFirst<any_size, SolveJob<S>>;
-    auto solve = job_of_size<SolveJob<S>>(batch, n, nrhs);
-    solve.a.stride = stride;
-    return First::suits(context, solve) ? First(context, solve).bytes() : 0;
+  const auto bytes = [&](auto job, Index stride = 1) {
+    job.a.stride = stride;
+    return workspace_bytes<any_size>(context, job);
   };
-  return std::max({bytes(job_of_size<FactorJob<S>>(batch, n)), bytes(job_of_size<InverseJob<S>>(batch, n)),
-                   bytes(job_of_size<GetriJob<S>>(batch, n)), factoring_first(0), factoring_first(1)});
+  // An inverse takes more if it is not in place, and getri less.
+  auto inverse = job_of_size<InverseJob<S>>(batch, n);
+  inverse.inverse.offset = 1;
+  const auto solve = job_of_size<SolveJob<S>>(batch, n, nrhs);
+  return std::max({bytes(job_of_size<FactorJob<S>>(batch, n)), bytes(inverse),
+                   bytes(job_of_size<GetriJob<S>>(batch, n)), bytes(solve), bytes(solve, 0)});
 }
 
 }  // namespace myriad::detail::gpu

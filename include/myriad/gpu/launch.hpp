@@ -37,8 +37,13 @@ int threads_in_block([[maybe_unused]] const Kernel& kernel) {
 template <class Kernel>
 bool can_launch_clusters(const Context& context);
 
-/// Runs `kernel(threads, block, shared)` in `blocks` blocks, on the context's stream.
+/// Runs `kernel(threads, block, shared)` in `blocks` blocks.
 template <class Kernel>
-void launch(const Context& context, const Kernel& kernel, Index blocks);
+void launch(const Context& context, const Kernel& kernel, Index blocks, cudaStream_t stream);
+
+template <class Kernel>
+void launch(const Context& context, const Kernel& kernel, Index blocks) {
+  launch(context, kernel, blocks, context.stream());
+}
 
 }  // namespace myriad::detail::gpu

@@ -8,6 +8,7 @@
 #include "../algorithm/team.hpp"
 #include "../core/jobs.hpp"
 #include "assignment.hpp"
+#include "launch.hpp"
 
 namespace myriad::detail::gpu {
 
@@ -65,6 +66,11 @@ struct DiagonalKernel : Packing<Lanes, 8> {
   }
 };
 
+template <int Lanes, class S>
+void launch_diagonal(const Context& context, const DiagonalJob<S>& job) {
+  launch(context, DiagonalKernel<S, Lanes>{{}, job}, DiagonalKernel<S, Lanes>::blocks(job.batch));
+}
+
 /// The shape of the kernels that make one pass over a flat range.
 struct FlatKernel {
   static constexpr int block_size = 256;
@@ -78,6 +84,8 @@ struct FlatKernel {
 template <class Job>
 struct ElementwiseKernel : FlatKernel {
   Job job;
+
+  [[nodiscard]] Index blocks() const { return FlatKernel::blocks(element_order(job).size()); }
 
   template <class Threads>
   MYRIAD_INLINE void operator()(Threads threads, Index block, Shared&) const {

@@ -1,6 +1,8 @@
 // The steps of a recursive LU that only move elements.
 #pragma once
 
+#include <cstdint>
+
 #include "../algorithm/swaps.hpp"
 #include "../algorithm/team.hpp"
 #include "../core/operand.hpp"
@@ -10,24 +12,30 @@ namespace myriad::detail::gpu {
 
 /// Applies swaps `first` to `last - 1` to all `rows` x `cols` of `a`, or undoes them.
 template <class S>
-struct SwapKernel {
+struct RowSwaps {
+  Batch<S> a;
+  int rows, cols;
+  PivotLists pivots;
+  int first, last;
+  bool undo;
+};
+
+/// Touches only the rows that move.
+template <class S>
+struct SwapKernel : RowSwaps<S> {
+  using RowSwaps<S>::a, RowSwaps<S>::rows, RowSwaps<S>::cols, RowSwaps<S>::first, RowSwaps<S>::last, RowSwaps<S>::undo;
   /// How many swaps move their rows together, how many such runs are traced beforehand, and how many columns move at a
   /// time.
   static constexpr int run = 128;
   static constexpr int runs = 4;
   static constexpr int width = 64 / int{sizeof(S)};
-  /// Each swap of a run has a thread for either of its rows. Those that come to the same row write the same values.
+  /// Threads that come to the same row write the same values.
   static constexpr int block_size = 2 * run;
   static constexpr int min_blocks = 4;
   struct Shared {
     int from[runs][block_size], to[runs][block_size];
   };
 
-  Batch<S> a;
-  int rows, cols;
-  PivotLists pivots;
-  int first, last;
-  bool undo;
   int tile_width = width;
 
   [[nodiscard]] MYRIAD_INLINE int tiles() const { return divide_up(cols, tile_width); }
@@ -46,9 +54,9 @@ struct SwapKernel {
       for (; traced < runs && done < last - first; ++traced, done += run) {
         const int count = smaller(run, last - first - done);
         const int begin = undo ? last - done - count : first + done;
-        const Swaps swaps{pivots[work.matrix], begin, begin + count, rows};
+        const Swaps swaps{this->pivots[work.matrix], begin, begin + count, rows};
         const int k = begin + own / (2 * warp_size) * warp_size + warp.lane();
-        const int to = own / warp_size % 2 == 0 ? k : swaps.partner(k);
+        const int to = swaps.row_of(k, own / warp_size % 2);
         const int from = warp.any_in_warp(k < swaps.last) ? swaps.follow(warp, to, !undo) : to;
         moves.to[traced][own] = to;
         moves.from[traced][own] = k < swaps.last ? from : to;
@@ -66,58 +74,97 @@ struct SwapKernel {
   }
 };
 
-/// Column j of `to` becomes the column of `from` where the swaps take row j. Without `pivots` that is a copy, and
-/// without `from` the identity stands in for it.
+/// For swaps that reach most sectors, on column-major matrices: whole columns pass through shared memory,
+/// where it costs nothing to scatter. It can copy as well, if the swaps start at row 0.
 template <class S>
-struct GatherKernel {
+struct ColumnSwapKernel : RowSwaps<S> {
+  using RowSwaps<S>::a, RowSwaps<S>::rows, RowSwaps<S>::cols, RowSwaps<S>::first, RowSwaps<S>::last;
+  static constexpr int most_rows = 2048;
+  static constexpr int room = most_rows * 16 / int{sizeof(S)};
   static constexpr int warps = 8;
   static constexpr int block_size = warps * warp_size;
-  static constexpr int min_blocks = 4;
+  static constexpr int min_blocks = 5;
   struct Shared {
-    int source[warp_size];
+    S columns[room];
+    std::uint16_t partner[most_rows], source[most_rows];
   };
 
   Batch<const S> from;
-  Batch<S> to;
-  int rows, cols;
-  PivotLists pivots;
+  int tile_width = warps;
 
-  [[nodiscard]] MYRIAD_INLINE int tiles() const { return divide_up(cols, warp_size); }
+  [[nodiscard]] MYRIAD_INLINE int tiles() const { return divide_up(cols, tile_width); }
 
   template <class Threads>
   MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& shared) const {
-    constexpr int together = smaller(8, 64 / int{sizeof(S)});
     const Team<Threads, warp_size, warps> team(threads);
     const TileOfBatch work(block, tiles());
-    const int left = work.tile * warp_size;
-    if (team.in_first_warp()) {
-      const Swaps swaps{pivots[work.matrix], 0, pivots.base != nullptr ? cols : 0, cols};
-      shared.source[team.lane()] = swaps.follow(team, left + team.lane(), false);
+    const int height = rows - first;
+    const int busy_warps = smaller(warps, room / height);
+    const int left = work.tile * tile_width + team.group();
+    const int right = team.group() < busy_warps ? smaller(cols, (work.tile + 1) * tile_width) : 0;
+    const Matrix<const S> in = from[work.matrix].from(first, 0);
+    const Matrix<S> out = a[work.matrix].from(first, 0);
+    S* const column = shared.columns + smaller(team.group(), busy_warps - 1) * height;
+    const auto fetch = [&](int j) {
+      const S* const stored = &in(0, j);
+      MYRIAD_UNROLL_BY(4)
+      for (int i = team.lane(); j < right && i < height; i += warp_size) threads.start_copy(column + i, stored + i);
+    };
+    fetch(left);
+    find_sources(team, work.matrix, shared);
+
+    MYRIAD_UNROLL_BY(1)
+    for (int j = left; j < right; j += busy_warps) {
+      threads.finish_copies();
+      team.sync_warp();
+      S* const stored = &out(0, j);
+      MYRIAD_UNROLL_BY(4)
+      for (int i = team.lane(); i < height; i += warp_size) {
+        if (const int source = shared.source[i]; source != i || in.origin != out.origin) stored[i] = column[source];
+      }
+      team.sync_warp();
+      fetch(j + busy_warps);
+    }
+  }
+
+ private:
+  /// One thread makes the swaps, which takes less of the multiprocessor than to trace each row.
+  template <class Team>
+  MYRIAD_INLINE void find_sources(const Team& team, Index matrix, Shared& shared) const {
+    const Swaps swaps{this->pivots[matrix], first, last, rows};
+    MYRIAD_UNROLL_BY(1)
+    for (int i = team.rank(); i < rows - first; i += block_size) {
+      shared.source[i] = static_cast<std::uint16_t>(i);
+      shared.partner[i] = static_cast<std::uint16_t>(swaps.partner(first + i) - first);
     }
     team.sync();
-
-    const Matrix<const S> in = from ? from[work.matrix] : Matrix<const S>{};
-    const Matrix<S> out = to[work.matrix].from(0, left);
-    const Index apart = to.row_major ? warps : warp_size;
-    MYRIAD_UNROLL_BY(1)
-    for (int j = to.row_major ? team.lane() : team.group(); j < smaller(warp_size, cols - left);
-         j += to.row_major ? warp_size : warps) {
-      const int source = shared.source[j];
-      MYRIAD_UNROLL_BY(1)
-      for (Index top = to.row_major ? team.group() : team.lane(); top < rows; top += together * apart) {
-        S values[together];
-        MYRIAD_UNROLL
-        for (int i = 0; i < together; ++i) {
-          const Index row = top + i * apart;
-          values[i] = from_real<S>(row == source ? 1 : 0);
-          if (from && row < rows) values[i] = in(row, source);
-        }
-        MYRIAD_UNROLL
-        for (int i = 0; i < together; ++i) {
-          if (top + i * apart < rows) out(top + i * apart, j) = values[i];
-        }
-      }
+    MYRIAD_UNROLL_BY(4)
+    for (int done = 0; team.rank() == 0 && done < last - first; ++done) {
+      const int k = this->undo ? last - first - 1 - done : done;
+      swap_values(shared.source[k], shared.source[shared.partner[k]]);
     }
+    team.sync();
+  }
+};
+
+/// Lists where the swaps bring each of n rows from, which is where its column of the inverse belongs.
+struct PlacesKernel {
+  static constexpr int block_size = 4 * warp_size;
+  static constexpr int min_blocks = 1;
+  struct Shared {};
+
+  PivotLists pivots;
+  int n;
+  int* places;
+
+  [[nodiscard]] MYRIAD_INLINE int tiles() const { return divide_up(n, block_size); }
+
+  template <class Threads>
+  MYRIAD_INLINE void operator()(Threads threads, Index block, Shared&) const {
+    const TileOfBatch work(block, tiles());
+    const int row = work.tile * block_size + threads.index();
+    const int source = Swaps{pivots[work.matrix], 0, n, n}.follow(Team<Threads, warp_size, 1>(threads), row, true);
+    if (row < n) places[work.matrix * n + row] = source;
   }
 };
 

@@ -6,32 +6,19 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "../algorithm/sweep.hpp"
 #include "../core/context.hpp"
 #include "../core/jobs.hpp"
 #include "../core/operand.hpp"
 #include "launch.hpp"
+#include "memory_kernels.hpp"
 #include "panel_kernels.hpp"
 #include "permutation_kernels.hpp"
-#include "product_kernels.hpp"
-#include "triangle_kernels.hpp"
+#include "side_stream.hpp"
+#include "sweep_kernels.hpp"
+#include "tuning.hpp"
 
 namespace myriad::detail::gpu {
-
-/// Steps, rows or columns `first` to `last - 1`.
-struct Range {
-  int first, last;
-
-  [[nodiscard]] int size() const { return last - first; }
-  [[nodiscard]] Range front() const { return {first, middle()}; }
-  [[nodiscard]] Range back() const { return {middle(), last}; }
-
-  /// About half way, where the kernels' tiles end.
-  [[nodiscard]] int middle() const {
-    int unit = 64;
-    while (unit >= size()) unit /= 2;
-    return first + divide_up(divide_up(size(), unit), 2) * unit;
-  }
-};
 
 // NOLINTBEGIN(misc-no-recursion): the depth is the logarithm of n
 template <class S>
@@ -41,53 +28,98 @@ class RecursiveLu {
 
   /// Does nothing if `to` is `from`.
   void copy(Batch<const S> from, Batch<S> to, int rows, int cols) const {
-    if (!from.starts_with(to.as_const())) enqueue(GatherKernel<S>{from, to, rows, cols, {}});
+    swap_rows(from, {to, rows, cols, {}, 0, 0, false});
   }
 
-  /// getrf, for matrices of any shape. The job's `info` may be null.
-  void factor(const RectangularJob<S>& job) const {
+  /// getrf of a copy of `from`, for matrices of any shape. The job's `info` may be null. Unless L is `wanted`, some of
+  /// it misses its swaps.
+  void factor(Batch<const S> from, const RectangularJob<S>& job, bool lower_is_wanted = true) const {
     const Range steps{0, smaller(job.rows, job.cols)};
-    factor_columns(job, steps);
-    if (job.cols > steps.last) apply_steps(job, steps, {steps.last, job.cols});
+    factor_columns(from, job, steps, lower_is_wanted);
+    apply_steps(from, job, steps, {steps.last, job.cols});
   }
 
-  /// getrs in place.
-  void substitute(Op op, Batch<const S> lu, PivotLists pivots, int n, Batch<S> x, int cols) const {
+  void substitute(Op op, Batch<const S> lu, PivotLists pivots, int n, Batch<const S> b, Batch<S> x, int cols) const {
     const bool plain = op == Op::none;
-    const SwapKernel<S> swaps{x, n, cols, pivots, 0, n, !plain};
-    if (plain) swap_rows(swaps);
+    swap_rows(b, {x, n, cols, pivots, 0, plain ? n : 0, false});
     // The unit triangle comes first in LU, and last in its transpose.
-    for (const bool lower : {true, false}) {
-      const Triangle<S> t{plain ? lu : lu.transposed(), op == Op::adjoint, lower, lower == plain};
-      cols <= few_columns ? solve<true>(t, {0, n}, x, cols) : solve(t, {0, n}, x, cols);
+    for (const bool upper : {false, true}) {
+      const Sweep<S> sweep{plain ? lu : lu.transposed(), op == Op::adjoint, upper, upper != plain, x, n, cols};
+      cols <= few_columns ? solve<true>(sweep) : solve(sweep);
     }
-    if (!plain) swap_rows(swaps);
+    if (!plain) swap_rows(x.as_const(), {x, n, cols, pivots, 0, n, true});
   }
 
-  /// The inverse of the product of the factors, apart from them.
-  void invert_factors(Batch<const S> lu, int n, Batch<S> x) const {
-    enqueue(GatherKernel<S>{{}, x, n, n, {}});
-    solve({lu, false, true, true}, {0, n}, x, n, /*of_identity=*/true);
-    solve({lu, false, false, false}, {0, n}, x, n);
-  }
-
-  /// Turns that into the inverse of the matrix.
-  void swap_columns(Batch<const S> x, PivotLists pivots, int n, Batch<S> inverse) const {
-    enqueue(GatherKernel<S>{x, inverse, n, n, pivots});
+  /// getri, apart from the factors. `places` is room for n numbers a matrix.
+  void invert(Batch<const S> lu, PivotLists pivots, int n, Batch<S> x, int* places) const {
+    enqueue(PlacesKernel{pivots, n, places});
+    solve({lu, false, false, true, x, n, n, Start::identity, places});
+    solve({lu, false, true, false, x, n, n, Start::lower_triangle, places});
   }
 
  private:
   /// Up to here it is quicker to read the factors again for each column than to waste most of a tile.
   static constexpr int few_columns = 2;
 
+  static constexpr LaunchShape narrow = Tuning<S>::strips[0], wide = Tuning<S>::strips[1];
+  using NarrowStrips =
+      StripKernel<S, StripShape<S, narrow.panel_width, narrow.lanes, narrow.groups>, narrow.min_blocks>;
+  using WideStrips = StripKernel<S, StripShape<S, wide.panel_width, wide.lanes, wide.groups>, wide.min_blocks>;
+  // The shape decides which zeros of the identity meet a NaN, so for small matrices the batch must not choose it.
+  static_assert(narrow.capacity >= largest_small);
+
   template <class Kernel>
   void enqueue(const Kernel& kernel) const {
     static_assert(sizeof(typename Kernel::Shared) <= portable_shared_bytes);
-    if (kernel.tiles() > 0) launch(context_, kernel, batch_ * kernel.tiles());
+    if (kernel.tiles() > 0) launch(context_, kernel, batch_ * kernel.tiles(), stream_);
   }
 
-  /// Some steps, within their own columns.
-  void factor_columns(const RectangularJob<S>& job, Range steps) const {
+  /// How many times over a launch would fill the card.
+  template <class Kernel>
+  [[nodiscard]] double waves(const Kernel& kernel) const {
+    return static_cast<double>(batch_ * kernel.tiles()) / (Kernel::min_blocks * context_.state().multiprocessors + 1);
+  }
+
+  /// Some steps, within their own columns. A column is copied when its first swaps reach it.
+  void factor_columns(Batch<const S> from, const RectangularJob<S>& job, Range steps, bool lower_is_wanted) const {
+    if (steps.size() <= widest_panel && try_panel(from, job, steps)) return;
+    if (gains_by_looking_ahead(job, steps)) return factor_looking_ahead(from, job, steps, lower_is_wanted);
+    const Batch<const S> in_place = job.a.as_const();
+    factor_columns(from, job, steps.front(), true);
+    apply_steps(from, job, steps.front(), steps.back());
+    factor_columns(in_place, job, steps.back(), lower_is_wanted);
+    if (lower_is_wanted) apply_swaps(in_place, job, steps.back(), steps.front());
+  }
+
+  /// Whether the panels leave room on the card, and an update of the other columns takes about as long as one of them.
+  [[nodiscard]] bool gains_by_looking_ahead(const RectangularJob<S>& job, Range steps) const {
+    const Index multiprocessors = context_.state().multiprocessors;
+    const Index bytes = batch_ * (job.rows - steps.first) * steps.size() * Index{sizeof(S)};
+    return steps.size() >= 4 * widest_panel && 4 * batch_ <= multiprocessors && bytes <= multiprocessors << 20U;
+  }
+
+  /// `factor_columns`, right-looking. The next panel is updated first, and factored while the others are.
+  void factor_looking_ahead(Batch<const S> from, const RectangularJob<S>& job, Range steps,
+                            bool lower_is_wanted) const {
+    SideStream side(context_);
+    RecursiveLu aside = *this;
+    aside.stream_ = side.get();
+    const auto panel_from = [&](int first) { return Range{first, smaller(first + widest_panel, steps.last)}; };
+    for (Range panel = panel_from(steps.first); panel.size() > 0; panel = panel_from(panel.last)) {
+      const Range next = panel_from(panel.last);
+      factor_columns(from, job, panel, true);
+      side.join();
+      apply_steps(from, job, panel, next);
+      side.fork();
+      aside.apply_steps(from, job, panel, {next.last, steps.last});
+      from = job.a.as_const();
+      if (lower_is_wanted) aside.apply_swaps(from, job, panel, {steps.first, panel.first});
+    }
+    side.join();
+  }
+
+  /// Enqueues the kernel for a panel's height, unless the panel is too wide for it.
+  [[nodiscard]] bool try_panel(Batch<const S> from, const RectangularJob<S>& job, Range steps) const {
     const PanelStep<S> panel{job.a.from(steps.first, steps.first),
                              job.rows - steps.first,
                              steps.size(),
@@ -95,81 +127,87 @@ class RecursiveLu {
                              job.pivots,
                              smaller(job.rows, job.cols),
                              job.info};
-    if (try_panel(panel)) return;
-    factor_columns(job, steps.front());
-    apply_steps(job, steps.front(), steps.back());
-    factor_columns(job, steps.back());
-    apply_swaps(job, steps.back(), steps.front());
-  }
-
-  /// Enqueues the kernel for a panel's height, unless the panel is too wide for it.
-  [[nodiscard]] bool try_panel(const PanelStep<S>& panel) const {
     return select_panel_kernel(context_, batch_, panel, [&](const auto& kernel) {
-      if (panel.cols <= kernel.steps) launch(context_, kernel, batch_ * cluster_size<std::decay_t<decltype(kernel)>>);
-      return panel.cols <= kernel.steps;
+      if (panel.cols > kernel.steps) return false;
+      copy(from, job.a, job.rows, steps.last);
+      launch(context_, kernel, batch_ * cluster_size<std::decay_t<decltype(kernel)>>, stream_);
+      return true;
     });
   }
 
-  void apply_steps(const RectangularJob<S>& job, Range steps, Range cols) const {
-    const Triangle<S> lower{job.a.as_const(), false, true, true};
-    const Batch<S> x = job.a.from(0, cols.first);
-    apply_swaps(job, steps, cols);
-    solve(lower, steps, x, cols.size());
-    eliminate(lower, steps, {steps.last, job.rows}, x, cols.size(), cols.size());
+  void apply_steps(Batch<const S> from, const RectangularJob<S>& job, Range steps, Range cols) const {
+    if (cols.size() == 0) return;
+    apply_swaps(from, job, steps, cols);
+    const Sweep<S> sweep{job.a.as_const(), false, false, true, job.a.from(0, cols.first), job.rows, cols.size()};
+    solve(sweep.part(steps, {steps.first, job.rows}));
   }
 
-  void apply_swaps(const RectangularJob<S>& job, Range steps, Range cols) const {
+  void apply_swaps(Batch<const S> from, const RectangularJob<S>& job, Range steps, Range cols) const {
     const PivotLists pivots{job.pivots, smaller(job.rows, job.cols)};
-    swap_rows({job.a.from(0, cols.first), job.rows, cols.size(), pivots, steps.first, steps.last, false});
+    swap_rows(from.from(0, cols.first),
+              {job.a.from(0, cols.first), job.rows, cols.size(), pivots, steps.first, steps.last, false});
+  }
+
+  /// Copies `from` first, unless it is the same.
+  void swap_rows(Batch<const S> from, const RowSwaps<S>& swaps) const {
+    const bool copies = !from.starts_with(swaps.a.as_const());
+    const int count = swaps.last - swaps.first;
+    const int height = swaps.rows - swaps.first;
+    if ((!copies && count == 0) || swaps.cols == 0) return;
+    const ColumnSwapKernel<S> by_columns{swaps, from};
+    if (!from.row_major && !swaps.a.row_major && height <= by_columns.most_rows && (copies || count * 8 >= height) &&
+        (count == 0 || waves(by_columns) >= 2)) {
+      return enqueue_swaps(by_columns);
+    }
+    const ElementwiseKernel<CopyJob<S>> copier{{}, {batch_, swaps.rows, swaps.cols, from, swaps.a}};
+    if (copies) launch(context_, copier, copier.blocks(), stream_);
+    if (count > 0) enqueue_swaps(SwapKernel<S>{swaps});
   }
 
   /// Each block traces the swaps for itself, so it takes as many columns as leave the card full.
-  void swap_rows(SwapKernel<S> kernel) const {
-    const Index resident = Index{kernel.min_blocks} * context_.state().multiprocessors;
-    kernel.tile_width *= static_cast<int>(std::clamp<Index>(batch_ * kernel.tiles() / (2 * resident + 1), 1, 8));
+  template <class Kernel>
+  void enqueue_swaps(Kernel kernel) const {
+    kernel.tile_width *= static_cast<int>(std::clamp(waves(kernel) / 2, 1.0, 8.0));
     enqueue(kernel);
   }
 
-  /// Takes the `known` rows of x out of the `others`.
+  /// Whole strips save launches and trips through memory, but where there are few of them only products fill the card.
+  /// The identity's differ in length, so it takes more of them.
+  [[nodiscard]] bool takes_whole_strips(const Sweep<S>& sweep) const {
+    return sweep.rows.size() <= largest_small || waves(WideStrips{sweep}) >= (sweep.start == Start::identity ? 2 : 0.8);
+  }
+
+  /// For a sweep that solves.
   template <bool FewColumns = false>
-  void eliminate(const Triangle<S>& t, Range known, Range others, Batch<S> x, int cols, int zeros_from) const {
-    using Kernel = std::conditional_t<FewColumns, VectorProductKernel<S>, ProductKernel<S>>;
-    enqueue(Kernel{{t.matrix.from(others.first, known.first), t.conjugate, x.from(known.first, 0).as_const(),
-                    x.from(others.first, 0), others.size(), cols, known.size(), zeros_from, !t.lower}});
-  }
-
-  [[nodiscard]] bool has_few_strips(int cols) const {
-    return batch_ * divide_up(cols, TriangleKernel<S>::Shape::cols) <= context_.state().multiprocessors / 2;
-  }
-
-  /// Tall strips save launches and trips through memory, but only products give a narrow x enough blocks.
-  [[nodiscard]] int tallest_strip(int cols) const {
-    return has_few_strips(cols) || std::is_same_v<S, Complex<double>> ? 128 : 256;
-  }
-
-  /// Solves for some rows of x. The solution for a lower triangle and the identity is lower triangular.
-  template <bool FewColumns = false>
-  void solve(const Triangle<S>& t, Range rows, Batch<S> x, int cols, bool of_identity = false) const {
-    const int zeros_from = of_identity ? rows.first : cols;
-    if (rows.size() <= (FewColumns ? VectorTriangleKernel<S>::capacity : tallest_strip(cols))) {
-      const Triangle<S> block{t.matrix.from(rows.first, rows.first), t.conjugate, t.lower, t.unit_diagonal};
-      const TriangleStep<S> step{block, x.from(rows.first, 0), rows.size(), of_identity ? rows.last : cols, zeros_from};
-      if constexpr (FewColumns) {
-        return enqueue(VectorTriangleKernel<S>{step});
-      } else {
-        return has_few_strips(step.cols) ? enqueue(TriangleKernel<S, is_complex<S>>{step})
-                                         : enqueue(TriangleKernel<S>{step});
-      }
+  void solve(const Sweep<S>& sweep) const {
+    const Range terms = sweep.terms;
+    if (FewColumns ? terms.size() <= VectorTriangleKernel<S>::capacity : takes_whole_strips(sweep)) {
+      return run<FewColumns>(sweep);
     }
-    const Range early = t.lower ? rows.front() : rows.back();
-    const Range late = t.lower ? rows.back() : rows.front();
-    solve<FewColumns>(t, early, x, cols, of_identity);
-    eliminate<FewColumns>(t, early, late, x, of_identity ? early.last : cols, zeros_from);
-    solve<FewColumns>(t, late, x, cols, of_identity);
+    const bool all_terms = terms.last == sweep.rows.last;
+    const Range early = all_terms ? terms.front() : terms;
+    const Range late{early.last, sweep.rows.last};
+    solve<FewColumns>(sweep.part(early, early));
+    run<FewColumns>(sweep.part(early, late));
+    if (!all_terms) return;
+    Sweep<S> rest = sweep.part(late, late);
+    if (rest.start == Start::lower_triangle) rest.start = Start::stored;
+    solve<FewColumns>(rest);
+  }
+
+  template <bool FewColumns>
+  void run(const Sweep<S>& sweep) const {
+    if constexpr (FewColumns) {
+      sweep.solves() ? enqueue(VectorTriangleKernel<S>{sweep}) : enqueue(VectorProductKernel<S>{sweep});
+    } else {
+      const bool little_work = sweep.n <= narrow.capacity || waves(WideStrips{sweep}) < 0.5;
+      little_work ? enqueue(NarrowStrips{sweep}) : enqueue(WideStrips{sweep});
+    }
   }
 
   const Context& context_;
   Index batch_;
+  cudaStream_t stream_ = context_.stream();
 };
 // NOLINTEND(misc-no-recursion)
 

@@ -41,7 +41,7 @@ bool can_launch_clusters(const Context& context) {
 }
 
 template <class Kernel>
-void launch(const Context& context, const Kernel& kernel, Index blocks) {
+void launch(const Context& context, const Kernel& kernel, Index blocks, cudaStream_t stream) {
   constexpr std::size_t shared_bytes = sizeof(typename Kernel::Shared);
   constexpr std::size_t shared_without_opt_in = std::size_t{48} << 10U;
   constexpr Index largest_grid = Index{1} << 30U;
@@ -55,7 +55,7 @@ void launch(const Context& context, const Kernel& kernel, Index blocks) {
     config.gridDim = dim3(static_cast<unsigned>(smaller(largest_grid, blocks - first)));
     config.blockDim = dim3(static_cast<unsigned>(threads_in_block(kernel)));
     config.dynamicSmemBytes = shared_bytes;
-    config.stream = context.stream();
+    config.stream = stream;
     cudaLaunchAttribute cluster{};
     cluster.id = cudaLaunchAttributeClusterDimension;
     cluster.val.clusterDim = {cluster_size<Kernel>, 1, 1};

@@ -17,18 +17,13 @@
 
 namespace myriad::detail::gpu {
 
-/// Up to this size a matrix gives the same bits in a batch of any length.
-inline constexpr int largest_repeatable = 128;
-
 /// Whether steps that spread over the card beat a kernel that gives each matrix one block or one warp.
 template <class Job>
 bool is_few_and_large(const Context& context, const Job& job) {
   const Index multiprocessors = context.state().multiprocessors;
-  if (job.n <= largest_repeatable) return false;
+  if (job.n <= largest_small) return false;
   if constexpr (is_job<GetrsJob, Job>) {
     return job.batch < 4 * multiprocessors;
-  } else if constexpr (is_job<GetriJob, Job>) {
-    return job.batch < multiprocessors * 3 / 4;
   } else {
     // The pivots come no faster in steps, so only the updates of the larger matrices gain.
     return job.batch < multiprocessors * (job.n - 192) / 512;
@@ -38,7 +33,7 @@ bool is_few_and_large(const Context& context, const Job& job) {
 /// A large solve is quicker as getrf and getrs.
 template <const auto& Table, std::size_t Row, class Job>
 constexpr bool has_row() {
-  return Row < std::size(Table) && !(is_job<SolveJob, Job> && Table[Row].capacity > largest_repeatable);
+  return Row < std::size(Table) && !(is_job<SolveJob, Job> && Table[Row].capacity > largest_small);
 }
 
 /// Calls `action` with the kernel of the first row of `Table` that holds the job, or else with `Stepwise`.
@@ -46,7 +41,7 @@ template <template <class, class, int, int> class Kernel, const auto& Table, int
           class Action>
 auto select_row(const Context& context, const Job& job, Action action) {
   if constexpr (!has_row<Table, Row, Job>()) {
-    return action(Stepwise<Job>{job});
+    return action(Stepwise{});
   } else if constexpr (N > Table[Row].capacity) {
     return select_row<Kernel, Table, N, Row + 1>(context, job, action);
   } else {
@@ -58,12 +53,12 @@ auto select_row(const Context& context, const Job& job, Action action) {
     constexpr std::size_t shared_bytes = sizeof(typename Chosen::Shared);
     Chosen kernel{};
     kernel.job = job;
-    if constexpr (N != any_size && N <= largest_repeatable && shared_bytes <= portable_shared_bytes) {
+    if constexpr (N != any_size && N <= largest_small && shared_bytes <= portable_shared_bytes) {
       return action(kernel);
     } else {
       const bool fits = job.n <= row.capacity && shared_bytes <= context.state().shared_memory_limit;
       if (fits && !is_few_and_large(context, job)) return action(kernel);
-      if (N != any_size || job.n <= row.capacity) return action(Stepwise<Job>{job});
+      if (N != any_size || job.n <= row.capacity) return action(Stepwise{});
       return select_row<Kernel, Table, N, N == any_size ? Row + 1 : std::size(Table)>(context, job, action);
     }
   }
@@ -89,6 +84,8 @@ auto select_team_kernel(const Context& context, const FactorJob<S>& job, Action 
 
 template <int N, class S, class Action>
 auto select_team_kernel(const Context& context, const SolveJob<S>& job, Action action) {
+  const bool broadcast = job.a.stride == 0 && job.batch > 1 && job.nrhs > 0;
+  if (job.nrhs > few_right_sides || broadcast) return action(Stepwise{});
   return select_elimination<Tuning<S>::factor, N>(context, job, action);
 }
 

@@ -3,6 +3,7 @@
 
 #include <climits>
 #include <cstddef>
+#include <type_traits>
 
 #include "../core/context.hpp"
 #include "../core/jobs.hpp"
@@ -14,17 +15,15 @@
 namespace myriad::detail::gpu {
 
 /// Stands in for a kernel where a job takes several launches.
-template <class Job>
 struct Stepwise {
-  Job job;
-
-  /// It spreads over any card.
-  [[nodiscard]] static Index items() { return INT_MAX; }
+  static constexpr bool takes_workspace = false;
 };
 
-template <int Lanes, class S>
-void launch_diagonal(const Context& context, const DiagonalJob<S>& job) {
-  launch(context, DiagonalKernel<S, Lanes>{{}, job}, DiagonalKernel<S, Lanes>::blocks(job.batch));
+template <class Kernel>
+inline constexpr bool is_stepwise = std::is_same_v<std::decay_t<Kernel>, Stepwise>;
+
+inline std::size_t limit_for_factors(int n, bool in_place = false) {
+  return (n > largest_small && !in_place ? large_workspace_limit : workspace_limit) + room_for_pivots;
 }
 
 template <class S>
@@ -32,79 +31,87 @@ void run_stepwise(const Context& context, const RectangularJob<S>& job) {
   // Only these matrices can be small enough to need more blocks than a launch has.
   for_each_piece(job.batch, larger(1, INT_MAX / job.rows / job.cols), [&](Index first, Index count) {
     int* const pivots = job.pivots + first * smaller(job.rows, job.cols);
-    RecursiveLu<S>(context, count).factor({count, job.rows, job.cols, job.a.skip(first), pivots, job.info + first});
+    const Batch<S> a = job.a.skip(first);
+    RecursiveLu<S>(context, count).factor(a.as_const(), {count, job.rows, job.cols, a, pivots, job.info + first});
   });
-}
-
-/// For a job with `factors`.
-template <class S>
-void run_stepwise(const Context& context, const FactorJob<S>& job) {
-  const RecursiveLu<S> lu(context, job.batch);
-  lu.copy(job.a, job.factors, job.n, job.n);
-  lu.factor({job.batch, job.n, job.n, job.factors, job.pivots, job.report.info});
-  if (job.report.wants_determinant()) {
-    launch_diagonal<warp_size>(
-        context, DiagonalJob<S>{{{job.batch, job.n, job.factors.as_const(), job.report}, {job.pivots, job.n}}});
-  }
 }
 
 template <class S>
 void run_stepwise(const Context& context, const GetrsJob<S>& job) {
-  const RecursiveLu<S> lu(context, job.batch);
-  lu.copy(job.b, job.x, job.n, job.nrhs);
-  lu.substitute(job.op, job.a, job.pivots, job.n, job.x, job.nrhs);
+  RecursiveLu<S>(context, job.batch).substitute(job.op, job.a, job.pivots, job.n, job.b, job.x, job.nrhs);
   launch_diagonal<warp_size>(context, DiagonalJob<S>{job, nullptr, job.x, job.nrhs});
 }
 
-/// getri, or getrf in the result's storage and then getri. An inverse may overwrite its factors, so a few at a time
-/// wait in the workspace until they are whole.
+/// For a job with `factors`.
+template <class S>
+void factor_stepwise(const Context& context, const FactorJob<S>& job, bool lower_is_wanted = true) {
+  const bool scans_diagonal = job.report.wants_determinant();
+  int* const info = scans_diagonal ? nullptr : job.report.info;
+  RecursiveLu<S>(context, job.batch)
+      .factor(job.a, {job.batch, job.n, job.n, job.factors, job.pivots, info}, lower_is_wanted);
+  if (!scans_diagonal) return;
+  launch_diagonal<warp_size>(
+      context, DiagonalJob<S>{{{job.batch, job.n, job.factors.as_const(), job.report}, {job.pivots, job.n}}});
+}
+
+/// A determinant, an inverse or getri, a piece of the batch at a time. The factors go to the workspace, unless they
+/// are given and the result does not overwrite them.
 template <class Job>
-class StepwiseInverse {
+class StepsInWorkspace {
   using S = typename Job::Scalar;
-  static constexpr bool factors = is_job<InverseJob, Job>;
 
  public:
-  explicit StepwiseInverse(const Job& job) : job_(job) {}
+  explicit StepsInWorkspace(const Job& job) : job_(job) {}
 
-  [[nodiscard]] std::size_t bytes() const {
-    return square_bytes() + static_cast<std::size_t>(factored_) * pivots_each_;
-  }
+  [[nodiscard]] std::size_t bytes() const { return static_cast<std::size_t>(piece_) * bytes_each_; }
 
   void enqueue(const Context& context) const {
     const Workspace workspace(context, bytes());
     const int n = job_.n;
     const Batch<S> squares = Batch<S>::packed(reinterpret_cast<S*>(workspace.data()), n, n);
-    for_each_piece(job_.batch, factored_, [&](Index first, Index count) {
-      const Batch<S> inverse = job_.inverse.skip(first);
-      if constexpr (factors) {
-        int* const pivots = reinterpret_cast<int*>(workspace.data() + square_bytes());
-        run_stepwise(context, FactorJob<S>{{count, n, job_.a.skip(first), {}}, inverse, pivots});
-        invert(context, {{count, n, inverse.as_const(), job_.report.skip(first)}, {pivots, n}}, squares, inverse);
+    int* const lists = reinterpret_cast<int*>(workspace.data() + static_cast<std::size_t>(piece_) * square_bytes_);
+    for_each_piece(job_.batch, piece_, [&](Index first, Index count) {
+      const RecursiveLu<S> lu(context, count);
+      FactoredJob<S> factored{{count, n, job_.a.skip(first), job_.report.skip(first)}, {lists, n}};
+      if constexpr (is_job<FactorJob, Job>) {
+        factor_stepwise(context, FactorJob<S>{factored, squares, lists}, false);
       } else {
-        invert(context, job_.part(first, count), squares, inverse);
+        if constexpr (is_job<InverseJob, Job>) {
+          lu.factor(factored.a, {count, n, n, squares, lists, nullptr});
+        } else {
+          factored.pivots = {job_.pivots[first], job_.pivots.stride};
+          if (square_bytes_ != 0) lu.copy(factored.a, squares, n, n);
+        }
+        if (square_bytes_ != 0) factored.a = squares.as_const();
+        const Batch<S> inverse = job_.inverse.skip(first);
+        lu.invert(factored.a, factored.pivots, n, inverse, lists + count * n);
+        launch_diagonal<warp_size>(context, DiagonalJob<S>{factored, nullptr, inverse, n});
       }
     });
   }
 
  private:
-  [[nodiscard]] std::size_t square_bytes() const { return static_cast<std::size_t>(inverted_) * square_each_; }
-
-  void invert(const Context& context, const FactoredJob<S>& all, Batch<S> squares, Batch<S> inverse) const {
-    for_each_piece(all.batch, inverted_, [&](Index first, Index count) {
-      const FactoredJob<S> part = all.part(first, count);
-      const RecursiveLu<S> lu(context, count);
-      lu.invert_factors(part.a, part.n, squares);
-      launch_diagonal<warp_size>(context, DiagonalJob<S>{part, nullptr, squares, part.n});
-      lu.swap_columns(squares.as_const(), part.pivots, part.n, inverse.skip(first));
-    });
+  [[nodiscard]] bool is_in_place() const {
+    if constexpr (is_inversion<Job>) {
+      return job_.a.starts_with(job_.inverse.as_const());
+    } else {
+      return false;
+    }
   }
 
   const Job& job_;
-  std::size_t pivots_each_ = factors ? static_cast<std::size_t>(job_.n) * sizeof(int) : 0;
-  std::size_t square_each_ = static_cast<std::size_t>(Index{job_.n} * job_.n) * sizeof(S);
-  /// How many matrices are factored together, and how many of them inverted together.
-  Index factored_ = factors ? items_in_workspace(job_.batch, pivots_each_, std::size_t{1} << 20U) : job_.batch;
-  Index inverted_ = items_in_workspace(factored_, square_each_);
+  std::size_t side_ = static_cast<std::size_t>(job_.n);
+  std::size_t square_bytes_ = is_job<GetriJob, Job> && !is_in_place() ? 0 : side_ * side_ * sizeof(S);
+  std::size_t bytes_each_ = square_bytes_ + 2 * side_ * sizeof(int);
+  Index piece_ = items_in_workspace(job_.batch, bytes_each_, limit_for_factors(job_.n, is_in_place()));
 };
+
+template <class Job>
+void run_stepwise(const Context& context, const Job& job) {
+  if constexpr (is_job<FactorJob, Job>) {
+    if (job.factors) return factor_stepwise(context, job);
+  }
+  StepsInWorkspace<Job>(job).enqueue(context);
+}
 
 }  // namespace myriad::detail::gpu

@@ -11,7 +11,7 @@ struct FactorWindow {
   /// In a transposed matrix, each row of the window is one or two sectors.
   static constexpr int width = smaller(Shape::lanes, (Shape::rows > 4 ? 32 : 64) / int{sizeof(S)});
   /// The padding spreads the columns, and the teams of a warp, over the banks.
-  static constexpr int ld = Shape::rows * Shape::lanes + Shape::lanes / width;
+  static constexpr int ld = Shape::rows * Shape::lanes + smaller(Shape::lanes, 128 / int{sizeof(S)}) / width;
 
   S at[width * ld];
 };
@@ -50,25 +50,33 @@ class StreamedFactors {
     if (lu_.row_step == 1) {
       MYRIAD_UNROLL_BY(1)
       for (int row = begin + team_.lane(); row < end; row += Team::lanes) {
-        copy<false, Window::ld>(row, first, 0, lu_.col_step, smaller(width, n_ - first));
+        copy<Window::ld>(row, first, 0, lu_.col_step, smaller(width, n_ - first), [](int) { return false; });
       }
     } else if (const int col = team_.lane() % width; first + col < n_) {
-      // The next columns of a transposed matrix share its cache lines.
+      // The next columns of a transposed matrix share its cache lines, but at either end of a triangle's row the rest
+      // of the line would be evicted before its turn came.
       constexpr int rows_apart = Team::lanes / width;
       const int row = begin + team_.lane() / width;
-      copy<true, rows_apart>(row, first, col, rows_apart * lu_.row_step, (end - row + rows_apart - 1) / rows_apart);
+      const bool inner = first > 0 && first + width < n_;
+      copy<rows_apart>(
+          row, first, col, rows_apart * lu_.row_step, (end - row + rows_apart - 1) / rows_apart,
+          [&](int done) { return inner && static_cast<unsigned>(row + done * rows_apart - first) >= width; });
     }
   }
 
   /// `count` elements along a row or down a column of the window.
-  template <bool WholeLines, int WindowStep>
-  MYRIAD_INLINE void copy(int row, int first, int col, Index step, int count) const {
-    const auto* from = reinterpret_cast<const char*>(&lu_(row, first + col));
-    const Index step_bytes = step * Index{sizeof(S)};
+  template <int WindowStep, class WantsLine>
+  MYRIAD_INLINE void copy(int row, int first, int col, Index step, int count, WantsLine wants_line) const {
+    Cursor<const S> from(&lu_(row, first + col), step);
     S* const to = &window_.at[row + col * Window::ld];
     MYRIAD_UNROLL_BY(4)
-    for (int done = 0; done < count; ++done, from += step_bytes) {
-      team_.threads().template start_copy<WholeLines>(to + done * WindowStep, reinterpret_cast<const S*>(from));
+    for (int done = 0; done < count; ++done) {
+      const S* const element = from.next();
+      if (wants_line(done)) {
+        team_.threads().template start_copy<true>(to + done * WindowStep, element);
+      } else {
+        team_.threads().start_copy(to + done * WindowStep, element);
+      }
     }
   }
 

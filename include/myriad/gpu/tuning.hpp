@@ -22,14 +22,19 @@ struct LaunchShape {
 template <const auto& Table>
 inline constexpr int largest_in = Table[std::size(Table) - 1].capacity;
 
+/// Up to this size a matrix gives the same bits in a batch of any length, and a call is one kernel as a rule.
+inline constexpr int largest_small = 128;
+
 inline constexpr int blocks_in_cluster = 8;
+inline constexpr int widest_panel = 64;
 /// Up to here one block is as quick as a cluster, even with the card to itself.
 inline constexpr int tallest_without_cluster = 512;
 
 /// `alone` serves every job, with a thread to each matrix. Past its last row, `factor` serves getrf, determinants and
 /// solve; `invert` the inverse; `sparse` all of those, for batches too small to fill the card; `staged` getri and getrs
 /// with many right-hand sides; `streaming` getrs with few. `tall` and `clustered` serve the panels of a recursive
-/// LU, by their rows.
+/// LU, by their rows. Its other steps take `strips`, in which each of `groups` warps has a tile of `panel_width` rows
+/// and `lanes` columns: the first row for matrices that it holds and for steps with little work, else the second.
 template <class S>
 struct Tuning;
 
@@ -50,7 +55,7 @@ struct Tuning<float> {
   static constexpr LaunchShape invert[] = {
       {12, 4, 1, 12}, {16, 8, 1, 14}, {20, 4, 1, 6}, {24, 8, 1, 8},
       {32, 16, 1, 8}, {40, 8, 1, 3}, {48, 16, 2, 6}, {64, 32, 1, 5, 8},
-      {96, 32, 4, 5, 8}, {128, 32, 5, 3, 8}, {256, 32, 8, 2, 8, 96}, {512, 32, 16, 1, 8, 96},
+      {96, 32, 4, 5, 8}, {128, 32, 5, 3, 8}, {256, 32, 8, 2, 8, 96},
   };
   static constexpr LaunchShape staged[] = {
       {12, 4, 2, 16}, {16, 4, 2, 9}, {24, 8, 1, 8}, {32, 8, 2, 6},
@@ -66,6 +71,9 @@ struct Tuning<float> {
   };
   static constexpr LaunchShape clustered[] = {
       {8192, 32, 16, 1, 16, 64},
+  };
+  static constexpr LaunchShape strips[] = {
+      {128, 8, 4, 4, 64}, {512, 32, 2, 6, 64},
   };
 };
 
@@ -86,12 +94,11 @@ struct Tuning<double> {
       {12, 4, 1, 6}, {16, 8, 1, 6}, {20, 8, 1, 6}, {24, 8, 1, 3},
       {32, 32, 1, 8, 8}, {48, 32, 2, 9, 8}, {64, 32, 2, 5, 8}, {80, 32, 4, 3, 8},
       {96, 32, 4, 2, 8}, {112, 32, 4, 2, 8}, {128, 32, 8, 1, 8}, {256, 32, 8, 2, 8, 48},
-      {512, 32, 16, 1, 8, 48},
   };
   static constexpr LaunchShape staged[] = {
       {12, 4, 1, 8}, {16, 8, 1, 8}, {24, 8, 2, 8}, {32, 8, 4, 8},
       {40, 8, 4, 5}, {48, 8, 8, 4}, {64, 32, 2, 4, 16}, {80, 32, 5, 3, 16},
-      {96, 32, 6, 2, 16}, {128, 32, 8, 1, 16}, {256, 32, 16, 1, 16, 96},
+      {96, 32, 6, 2, 16},
   };
   static constexpr LaunchShape streaming[] = {
       {16, 8, 1, 12}, {24, 8, 1, 8}, {32, 16, 1, 8}, {48, 32, 1, 8},
@@ -102,6 +109,9 @@ struct Tuning<double> {
   };
   static constexpr LaunchShape clustered[] = {
       {8192, 32, 16, 1, 16, 64},
+  };
+  static constexpr LaunchShape strips[] = {
+      {176, 16, 2, 6, 64}, {512, 16, 4, 2, 128},
   };
 };
 
@@ -127,7 +137,7 @@ struct Tuning<Complex<float>> {
   static constexpr LaunchShape staged[] = {
       {12, 4, 1, 8}, {16, 4, 2, 8}, {24, 8, 2, 8}, {32, 8, 4, 8},
       {40, 8, 4, 5}, {48, 8, 8, 4}, {64, 16, 8, 4}, {80, 16, 16, 2},
-      {96, 16, 16, 2}, {112, 16, 16, 1}, {128, 32, 12, 1, 16},
+      {96, 16, 16, 2},
   };
   static constexpr LaunchShape streaming[] = {
       {16, 8, 1, 12}, {32, 16, 1, 8}, {48, 16, 1, 6}, {64, 32, 1, 8},
@@ -138,6 +148,9 @@ struct Tuning<Complex<float>> {
   };
   static constexpr LaunchShape clustered[] = {
       {8192, 32, 16, 1, 16, 64},
+  };
+  static constexpr LaunchShape strips[] = {
+      {128, 8, 4, 4, 64}, {512, 32, 2, 4, 64},
   };
 };
 
@@ -163,8 +176,7 @@ struct Tuning<Complex<double>> {
   };
   static constexpr LaunchShape staged[] = {
       {8, 4, 1, 8}, {12, 4, 2, 4}, {16, 4, 4, 6}, {24, 4, 4, 4},
-      {32, 8, 8, 6}, {48, 8, 8, 3}, {64, 32, 4, 2, 16}, {96, 32, 8, 1, 16},
-      {128, 32, 8, 2, 8, 48},
+      {32, 8, 8, 6}, {48, 8, 8, 3},
   };
   static constexpr LaunchShape streaming[] = {
       {8, 4, 1, 8}, {16, 8, 1, 8}, {32, 16, 1, 8}, {48, 32, 1, 8},
@@ -175,6 +187,9 @@ struct Tuning<Complex<double>> {
   };
   static constexpr LaunchShape clustered[] = {
       {8192, 32, 16, 1, 8, 32},
+  };
+  static constexpr LaunchShape strips[] = {
+      {176, 16, 2, 6, 32}, {512, 16, 4, 2, 64},
   };
 };
 // clang-format on

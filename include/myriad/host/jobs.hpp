@@ -16,7 +16,7 @@ template <class Job>
 std::size_t scratch_bytes([[maybe_unused]] const Job& job) {
   if constexpr (is_job<FactorJob, Job>) {
     return job.factors ? 0 : factor_scratch_bytes<typename Job::Scalar>(job.n);
-  } else if constexpr (is_job<InverseJob, Job> || is_job<GetriJob, Job> || is_job<SolveJob, Job>) {
+  } else if constexpr (is_inversion<Job> || is_job<SolveJob, Job>) {
     return factor_scratch_bytes<typename Job::Scalar>(job.n);
   } else {
     return 0;

@@ -1,0 +1,74 @@
+// Part of a forward or back substitution on matrices in global memory.
+#pragma once
+
+#include <cstdint>
+
+#include "../core/config.hpp"
+#include "../core/operand.hpp"
+#include "arithmetic.hpp"
+
+namespace myriad::detail {
+
+/// Steps, rows or columns `first` to `last - 1`.
+struct Range {
+  int first, last;
+
+  [[nodiscard]] MYRIAD_INLINE int size() const { return last - first; }
+  [[nodiscard]] Range front() const { return {first, middle()}; }
+  [[nodiscard]] Range back() const { return {middle(), last}; }
+
+  /// About half way, where the kernels' tiles end.
+  [[nodiscard]] int middle() const {
+    int unit = 64;
+    while (unit >= size()) unit /= 2;
+    return first + divide_up(divide_up(size(), unit), 2) * unit;
+  }
+};
+
+/// What the right-hand sides hold at first.
+enum class Start : std::uint8_t {
+  stored,
+  /// The lower triangle is stored, and the rest is zero.
+  lower_triangle,
+  /// Columns from the first term on are those of the identity. Nothing above its diagonal is read or need be written.
+  identity
+};
+
+/// Takes the unknowns numbered `terms` out of some `rows` of x. If both start together it solves for those unknowns;
+/// otherwise they are known. Back substitution is forward substitution with everything in reverse order, so for an
+/// upper triangle both ranges count from the end.
+template <class S>
+struct Sweep {
+  using Scalar = S;
+  /// LU factors or their transpose.
+  Batch<const S> factors;
+  bool conjugate, upper, unit_diagonal;
+  Batch<S> x;
+  int n, cols;
+  Start start = Start::stored;
+  /// If not null, column j of matrix i is stored as column `places[i * n + j]`.
+  const int* places = nullptr;
+  Range terms{0, n}, rows{0, n};
+
+  [[nodiscard]] MYRIAD_INLINE bool solves() const { return rows.first == terms.first; }
+
+  [[nodiscard]] MYRIAD_INLINE Matrix<const S> lower(Index matrix) const {
+    return upper ? factors[matrix].reversed(n) : factors[matrix];
+  }
+  [[nodiscard]] MYRIAD_INLINE Matrix<S> unknowns(Index matrix) const {
+    return upper ? x[matrix].rows_reversed(n) : x[matrix];
+  }
+
+  /// The adjoint system is the conjugate of a transposed one.
+  [[nodiscard]] MYRIAD_INLINE S turned(S value) const { return conjugate_if(conjugate, value); }
+
+  [[nodiscard]] Sweep part(Range some_terms, Range some_rows) const {
+    Sweep sweep = *this;
+    sweep.terms = some_terms;
+    sweep.rows = some_rows;
+    if (start == Start::identity) sweep.cols = some_terms.last;
+    return sweep;
+  }
+};
+
+}  // namespace myriad::detail
