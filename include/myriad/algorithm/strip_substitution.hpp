@@ -245,7 +245,7 @@ class StripSubstitution {
   }
 
   /// Returns whether they will serve to divide by.
-  MYRIAD_INLINE bool find_reciprocals(int top) const {
+  [[nodiscard]] MYRIAD_INLINE bool find_reciprocals(int top) const {
     const int row = top + block_.rank();
     S pivot = from_real<S>(1);
     if (first_row_ <= row && row < smaller(sweep_.terms.last, top + Shape::rows)) pivot = lower_(row, row);
