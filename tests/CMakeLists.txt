@@ -8,8 +8,9 @@ if(Catch2_VERSION AND Catch2_VERSION VERSION_LESS 3)
 endif()
 
 # The suite is compiled once and linked twice: with the GPU's kernels, and with the same kernels on emulated lanes.
-set(suite accuracy_test.cpp batch_size_test.cpp context_test.cpp every_kernel_test.cpp misuse_test.cpp
-          owner_test.cpp rectangular_test.cpp routes_test.cpp special_values_test.cpp storage_test.cpp)
+set(suite accuracy_test.cpp batch_size_test.cpp blas_test.cpp context_test.cpp every_kernel_test.cpp misuse_test.cpp
+          mixed_test.cpp newton_test.cpp owner_test.cpp rectangular_test.cpp routes_test.cpp special_values_test.cpp
+          storage_test.cpp team_lu_test.cpp trust_test.cpp update_test.cpp)
 
 add_library(myriad_test_support STATIC support/host_jobs.cpp support/main.cpp support/reference.cpp)
 target_include_directories(myriad_test_support PUBLIC .)

@@ -40,9 +40,7 @@ void check_family(const myriad::Context& on, int n, Engine& engine) {
 
 TEST_EACH_TYPE("the first size of every kernel", "[kernels][barriers]") {
   Engine engine(4);
-  const std::set<int> sizes = threshold_sizes<TestType>(false);
-  for (const int n : sizes) {
-    if (n > 1 && sizes.count(n - 1) == 0) continue;
+  for (const int n : first_sizes<TestType>()) {
     check_family<TestType>(card_of(1), n, engine);
     // Any batch fills a card with no multiprocessors.
     if (n > 6 && n <= 32) check_family<TestType>(card_of(0), n, engine);

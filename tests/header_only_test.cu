@@ -47,5 +47,22 @@ TEMPLATE_TEST_CASE("other complex types are viewed in place", "[header-only]", c
   CHECK(back[0] == cdouble(0, 8));
 }
 
+/// The inverse of diag(1, 2, ...) times i, in a block of two dimensions.
+template <class T>
+__global__ void invert_diagonal(T* inverse) {
+  using Lu = myriad::TeamLu<T, 20, 64>;
+  __shared__ typename Lu::Storage storage;
+  const Lu lu(storage, [](int row, int col) { return T{0, row == col ? row + 1.0 : 0.0}; });
+  lu.invert([&](int row, int col, T value) { inverse[row + col * 20] = value; });
+}
+
+TEMPLATE_TEST_CASE("a kernel may use its own complex type and shape of block", "[header-only][gpu]",
+                   cuda::std::complex<double>, cuDoubleComplex) {
+  BatchedMatrix<cdouble> inverse(context(), 1, 20, 20);
+  invert_diagonal<<<1, dim3(8, 8)>>>(reinterpret_cast<TestType*>(inverse.data()));
+  CHECK(is_close<cdouble>(download(inverse)[0],
+                          Dense::of(20, 20, [](int i, int j) { return Value(0, i == j ? -1.0 / (i + 1) : 0); })));
+}
+
 }  // namespace
 }  // namespace test

@@ -22,8 +22,6 @@ struct Operands {
   }
 };
 
-#define CHECK_REFUSED(call, message) CHECK(thrown_by([&] { static_cast<void>(call); }) == "myriad: " message)
-
 TEST_CASE_METHOD(Operands, "wrong shapes", "[misuse]") {
   BatchedMatrix<double> wide(ctx, 2, 3, 4);
   BatchedMatrix<double> longer(ctx, 5, 3, 1);

@@ -81,6 +81,76 @@ TEST_EACH_TYPE("every form with outputs can be captured, with no call before it"
   }
 }
 
+TEST_CASE_METHOD(OwnStream, "the routines around LU can be captured, temporaries and all", "[gpu][graph]") {
+  Engine engine(9);
+  for (const int n : {5, 270}) {
+    CAPTURE(n);
+    const auto a = upload<float>(ctx, tame_matrices(precision<float>, 2, n, engine));
+    const auto b = upload<float>(ctx, random_matrices(precision<float>, 2, n, 1, engine));
+    const myriad::MixedSizes sizes(ctx, {n - 1, n});
+    const myriad::MixedView mixed(sizes, a.data());
+    const auto results = [&](auto run) {
+      BatchedMatrix<float> lu(ctx, 2, n, n);
+      BatchedMatrix<float> inverse(ctx, 2, n, n);
+      BatchedMatrix<float> x(ctx, 2, n, 1);
+      Array<int> pivots(ctx, 2 * n);
+      Array<int> info(ctx, 2);
+      Array<int> mask(ctx, 2);
+      Array<float> numbers(ctx, 12);
+      mask.copy_from({1, 1});
+      run([&] {
+        myriad::getrf_shifted(ctx, 1, a, 0, lu.view(), pivots, info, mask);
+        myriad::getrs(ctx, Op::none, lu, pivots, b, x, mask);
+        myriad::refine(ctx, Op::none, a, lu, pivots, b, x, numbers.slice(0, 2));
+        myriad::rcond_from_lu(ctx, lu, numbers.slice(2, 2), backend());
+        myriad::inverse(ctx, a, inverse.view(), info, myriad::in_double);
+        myriad::det_ratio(ctx, inverse, myriad::low_rank_change(b, x), numbers.slice(4, 2), backend());
+        myriad::update_inverse(ctx, inverse, myriad::column_change(1, b), info, mask, backend());
+        myriad::trsm(ctx, myriad::Side::left, myriad::Triangle::upper, Op::none, myriad::Diagonal::stored, 2, lu,
+                     inverse);
+        myriad::norm(ctx, inverse, myriad::Norm::frobenius, numbers.slice(6, 2));
+        myriad::slogdet(ctx, mixed, numbers.slice(8, 2), numbers.slice(10, 2));
+      });
+      return numbers.to_host();
+    };
+    const std::vector<float> replayed = results([&](auto work) { Graph(ctx.stream(), work).replay(); });
+    const std::vector<float> direct = results([](auto work) { work(); });
+    for (std::size_t i = 0; i < direct.size(); ++i)
+      CHECK(std::abs(replayed[i] - direct[i]) < 1e-3 * std::abs(direct[i]));
+  }
+}
+
+TEMPLATE_TEST_CASE("updates by cuBLAS keep the contract, in a graph too", "[gpu][graph]", double, cfloat) {
+  constexpr Precision type = precision<TestType>;
+  constexpr int n = 1100;
+  constexpr int nrhs = 260;
+  const OwnStream own;
+  own.ctx.state().multiprocessors = 1;  // no room to look ahead, which has no large updates
+  Engine engine(10);
+  Matrices matrices(4, random_matrix(type, n, n, engine));
+  for (int i = 0; i < n; ++i) matrices[1](i, 700) = 0;
+  matrices[2](3, 900) = NAN;
+  const Dense b = random_matrix(type, n, nrhs, engine);
+  for (const Op op : all_ops) {
+    CAPTURE(op);
+    auto a = upload<TestType>(own.ctx, matrices);
+    auto x = upload<TestType>(own.ctx, Matrices(4, b));
+    BatchedMatrix<TestType> room(own.ctx, 4, n, n);
+    const BatchedView<TestType> lu(room.pointers(), 4, n, n,
+                                   op == Op::transpose ? Layout::row_major : Layout::column_major);
+    Array<int> pivots(own.ctx, 4 * n);
+    Array<int> info(own.ctx, 4);
+    Graph(own.ctx.stream(), [&] {
+      myriad::copy(own.ctx, a, lu);
+      myriad::getrf(own.ctx, lu, pivots, info);
+      myriad::getrs(own.ctx, op, lu, pivots, x);
+    }).replay();
+    const Matrices found = download(x);
+    CHECK(solve_ratio(type, apply(op, matrices[0]), found[0], b) < ratio_limit);
+    CHECK((info.to_host()[1] == 701 && found[1].all_nan() && found[2].all_nan() && found[3] == found[0]));
+  }
+}
+
 TEST_CASE_METHOD(OwnStream, "what cannot be captured throws, and the capture goes on", "[gpu][graph]") {
   auto a = upload<double>(ctx, {small_matrix()});
   myriad::Info info(ctx, 1);

@@ -44,7 +44,7 @@ class MatrixStorage {
       Array<CudaElement<T>*> made(context(), extents_.batch, Uninitialized{});
       void* const room = static_cast<void*>(made.data());
       run_native(context(),
-                 PointerJob<S>{extents_.batch, to_operand<const S>(geometry()), static_cast<const S**>(room)});
+                 PointerJob<S>{each_of(extents_.batch, static_cast<const S**>(room)), to_operand<const S>(geometry())});
       pointers_ = std::move(made);
     }
     return pointers_->data();

@@ -1,4 +1,4 @@
-// Filling and copying matrices, in a context's memory and to and from the host.
+// Filling, copying and converting matrices, in a context's memory and to and from the host.
 #pragma once
 
 #include <cstddef>
@@ -53,9 +53,17 @@ template <class To, class T>
 void fill(const Context& context, const char* call, To&& to, T diagonal, T elsewhere) {
   const Extents extents = to.view().geometry();
   const auto out = Arguments<T>(context, call).output("to", std::forward<To>(to), extents);
-  if (!out) return;
-  run_native(context, FillJob<Scalar<T>>{extents.batch, static_cast<int>(extents.rows), static_cast<int>(extents.cols),
-                                         to_scalar(diagonal), to_scalar(elsewhere), out});
+  run_native(context, FillJob<Scalar<T>>{each_element(extents, out), to_scalar(diagonal), to_scalar(elsewhere)});
+}
+
+template <class From, class To>
+void convert(const Context& context, const char* call, Op op, const From& from, To&& to) {
+  ArgumentChecks arguments(context, call);
+  const Extents extents = to.view().geometry();
+  const auto in = arguments.input("from", from, extents.oriented(op)).oriented(op);
+  const auto out = arguments.output("to", std::forward<To>(to), extents);
+  run_native(context, ConvertJob<Scalar<ElementOf<From>>, Scalar<ElementOf<To>>>{each_element(extents, out), in,
+                                                                                 op == Op::adjoint});
 }
 
 }  // namespace detail
@@ -67,6 +75,27 @@ void copy(const Context& context, const From& from, To&& to) {
   const detail::Extents extents = to.view().geometry();
   const auto in = arguments.input("from", from, extents);
   detail::copy_matrices(context, extents, in, arguments.output("to", std::forward<To>(to), extents, "from"));
+}
+
+/// Copies matrices to another element type, rounding to nearest.
+template <class From, class To>
+void convert(const Context& context, const From& from, To&& to) {
+  static_assert(detail::is_complex<detail::ElementOf<To>> || !detail::is_complex<detail::ElementOf<From>>,
+                "myriad: converting to a real type would lose the imaginary parts");
+  detail::convert(context, "convert", Op::none, from, std::forward<To>(to));
+}
+
+template <class From, class To>
+void transpose(const Context& context, const From& from, To&& to) {
+  detail::require_same_element<To, detail::ElementOf<From>>();
+  detail::convert(context, "transpose", Op::transpose, from, std::forward<To>(to));
+}
+
+/// The conjugate transpose.
+template <class From, class To>
+void adjoint(const Context& context, const From& from, To&& to) {
+  detail::require_same_element<To, detail::ElementOf<From>>();
+  detail::convert(context, "adjoint", Op::adjoint, from, std::forward<To>(to));
 }
 
 template <class To, detail::IfMatrices<To> = 0>

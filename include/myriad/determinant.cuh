@@ -42,7 +42,7 @@ template <class A, class... Options, detail::IfOptions<Options...> = 0>
 }
 
 /// The sign and the natural logarithm of the modulus of each determinant.
-template <class A, class... Options, detail::IfOptions<Options...> = 0>
+template <class A, class... Options, detail::IfMatrices<A> = 0, detail::IfOptions<Options...> = 0>
 void slogdet(const Context& context, const A& a, detail::Values<A> sign, detail::RealValues<A> log_abs,
              Options... options) {
   detail::lu_call(context, "slogdet", "a", a).with_slogdet(sign, log_abs).determinant(options...);
@@ -55,7 +55,7 @@ template <class A, class... Options, detail::IfOptions<Options...> = 0>
   return result;
 }
 
-template <class A, class... Options, detail::IfOptions<Options...> = 0>
+template <class A, class... Options, detail::IfMatrices<A> = 0, detail::IfOptions<Options...> = 0>
 [[nodiscard]] LogDeterminant<detail::ElementOf<A>> slogdet(const A& a, Options... options) {
   return slogdet(a.context(), a, options...);
 }

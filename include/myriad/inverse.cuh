@@ -35,7 +35,7 @@ struct InverseAndSlogdet {
 
 // Into the caller's storage. `result` may be `a` itself.
 
-template <class A, class Result, class... Options, detail::IfOptions<Options...> = 0>
+template <class A, class Result, class... Options, detail::IfMatrices<A> = 0, detail::IfOptions<Options...> = 0>
 void inverse(const Context& context, const A& a, Result&& result, ArrayView<int> info, Options... options) {
   detail::lu_call(context, "inverse", "a", a, detail::broadcast_batch(a.batch(), result.batch()))
       .with_info(info)
@@ -93,7 +93,7 @@ template <class A, class... Options, detail::IfOptions<Options...> = 0>
 
 // In the context of an owner, or of a slice of one.
 
-template <class A, class... Options, detail::IfOptions<Options...> = 0>
+template <class A, class... Options, detail::IfMatrices<A> = 0, detail::IfOptions<Options...> = 0>
 [[nodiscard]] Inverse<detail::ElementOf<A>> inverse(const A& a, Options... options) {
   return inverse(a.context(), a, options...);
 }

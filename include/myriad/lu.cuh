@@ -1,6 +1,7 @@
 // LU factors, and what can be done with them: LAPACK's calls, and the Lu object. Nothing waits.
 #pragma once
 
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -9,12 +10,14 @@
 #include "determinant.cuh"
 #include "info.cuh"
 #include "inverse.cuh"
+#include "norm.cuh"
+#include "refine.cuh"
 
 namespace myriad {
 
 /// Overwrites each matrix with L and U of PA = LU. `pivots` gets min(rows, cols) 1-based row swaps a matrix. A singular
 /// matrix gets a non-zero info, and factors that are complete all the same.
-template <class A, class... Options, detail::IfOptions<Options...> = 0>
+template <class A, class... Options, detail::IfMatrices<A> = 0, detail::IfOptions<Options...> = 0>
 void getrf(const Context& context, A&& a, ArrayView<int> pivots, ArrayView<int> info, Options... options) {
   if constexpr (detail::promised_size<Options...> == detail::any_size) {
     if (a.rows() != a.cols()) return detail::factor_rectangles(context, std::forward<A>(a), pivots, info);
@@ -23,13 +26,51 @@ void getrf(const Context& context, A&& a, ArrayView<int> pivots, ArrayView<int> 
   call.with_info(info).factor(std::forward<A>(a), pivots, options...);
 }
 
+/// getrf of alpha a + beta I, written to `lu`, which may be `a` itself. Each coefficient is a number, or an array in
+/// the context's memory with one entry or with one for each matrix. Where the mask is 0, nothing is written.
+template <class A, class Factors, class... Options, detail::IfOptions<Options...> = 0>
+void getrf_shifted(const Context& context, detail::Coefficient<detail::ElementOf<A>> alpha, const A& a,
+                   detail::Coefficient<detail::ElementOf<A>> beta, Factors&& lu, ArrayView<int> pivots,
+                   ArrayView<int> info, detail::OptionalMask mask, Options... options) {
+  detail::lu_call(context, "getrf_shifted", "a", a, detail::broadcast_batch(a.batch(), lu.batch()))
+      .with_info(info)
+      .factor_shifted(alpha, beta, std::forward<Factors>(lu), pivots, mask, options...);
+}
+
+template <class A, class Factors, class... Options, detail::IfOptions<Options...> = 0>
+void getrf_shifted(const Context& context, detail::Coefficient<detail::ElementOf<A>> alpha, const A& a,
+                   detail::Coefficient<detail::ElementOf<A>> beta, Factors&& lu, ArrayView<int> pivots,
+                   ArrayView<int> info, Options... options) {
+  getrf_shifted(context, alpha, a, beta, std::forward<Factors>(lu), pivots, info, std::nullopt, options...);
+}
+
 /// Overwrites `b` with the solution of op(A) x = b, given getrf's output. Singular factors give NaN.
-template <class Factors, class B, class... Options, detail::IfOptions<Options...> = 0>
+template <class Factors, class B, class... Options, detail::IfMatrices<Factors> = 0, detail::IfOptions<Options...> = 0>
 void getrs(const Context& context, Op op, const Factors& lu, ArrayView<const int> pivots, B&& b, Options... options) {
   const auto in = b.view();
   detail::lu_call(context, "getrs", "lu", lu, detail::broadcast_batch(lu.batch(), b.batch()))
       .with_pivots(pivots)
-      .substitute(op, in, std::forward<B>(b), options...);
+      .substitute(op, in, "b", std::forward<B>(b), options...);
+}
+
+/// The same into `x`, which may be `b` itself.
+template <class Factors, class B, class X, class... Options, detail::IfMatrices<X> = 0,
+          detail::IfOptions<Options...> = 0>
+void getrs(const Context& context, Op op, const Factors& lu, ArrayView<const int> pivots, const B& b, X&& x,
+           Options... options) {
+  detail::lu_call(context, "getrs", "lu", lu, detail::broadcast_batch(lu.batch(), b.batch(), x.batch()))
+      .with_pivots(pivots)
+      .substitute(op, b, "x", std::forward<X>(x), options...);
+}
+
+/// Where the mask is 0, `x` keeps its values.
+template <class Factors, class B, class X, class... Options, detail::IfMatrices<X> = 0,
+          detail::IfOptions<Options...> = 0>
+void getrs(const Context& context, Op op, const Factors& lu, ArrayView<const int> pivots, const B& b, X&& x,
+           ArrayView<const int> mask, Options... options) {
+  detail::lu_call(context, "getrs", "lu", lu, detail::broadcast_batch(lu.batch(), b.batch(), x.batch()))
+      .with_pivots(pivots)
+      .substitute_where(op, b, std::forward<X>(x), mask, options...);
 }
 
 /// The inverse, given getrf's output. `inverse` may be `lu` itself. Singular factors give a non-zero info and NaN.
@@ -104,7 +145,7 @@ class Lu {
     BatchedMatrix<T> x(context(), {detail::broadcast_batch(factors_.batch(), b.batch()), b.rows(), b.cols()}, raw);
     detail::lu_call(context(), "Lu::solve", "lu", factors_, x.batch())
         .with_pivots(pivots_)
-        .substitute(op, b, x, options...);
+        .substitute(op, b, "x", x, options...);
     return x;
   }
 
@@ -142,6 +183,22 @@ class Lu {
     auto result = detail::allocate_log_determinant<T>(context(), factors_.batch());
     determinant_call("Lu::slogdet").with_slogdet(result.sign, result.log_abs).determinant_from_factors(options...);
     return result;
+  }
+
+  /// The reciprocal of each matrix's condition number in the 1-norm. It takes n^3 steps.
+  [[nodiscard]] Array<detail::Real<T>> rcond(Backend backend = Backend::automatic) const {
+    Array<detail::Real<T>> result(context(), factors_.batch(), raw);
+    rcond_from_lu(context(), factors_, result, backend);
+    return result;
+  }
+
+  /// Improves solutions `x` of op(a) x = b, as `myriad::refine` does, and returns their backward errors.
+  template <class A, class B, class X>
+  Array<detail::Real<T>> refine(const A& a, const B& b, X&& x, Op op = Op::none,
+                                int most_steps = usual_refinement_steps) const {
+    Array<detail::Real<T>> errors(context(), x.batch(), raw);
+    myriad::refine(context(), op, a, factors_, pivots_, b, std::forward<X>(x), errors, most_steps);
+    return errors;
   }
 
  private:

@@ -41,7 +41,7 @@ Extents solution_extents(const A& a, const B& b) {
 
 template <class A, class B, class X>
 auto solve_call(const Context& context, const char* call, const A& a, const B& b, const X& x, ArrayView<int> info) {
-  auto checked = lu_call(context, call, "a", a, broadcast_batch(solution_extents(a, b).batch, x.batch()));
+  auto checked = lu_call(context, call, "a", a, broadcast_batch(a.batch(), b.batch(), x.batch()));
   checked.with_info(info);
   return checked;
 }
@@ -50,7 +50,7 @@ auto solve_call(const Context& context, const char* call, const A& a, const B& b
 
 // Into the caller's storage. `x` may be `b` itself.
 
-template <class A, class B, class X, class... Options, detail::IfOptions<Options...> = 0>
+template <class A, class B, class X, class... Options, detail::IfMatrices<A> = 0, detail::IfOptions<Options...> = 0>
 void solve(const Context& context, const A& a, const B& b, X&& x, ArrayView<int> info, Options... options) {
   detail::solve_call(context, "solve", a, b, x, info).solve(b, std::forward<X>(x), options...);
 }
@@ -103,7 +103,7 @@ template <class A, class B, class... Options, detail::IfOptions<Options...> = 0>
 
 // In the context of an owner, or of a slice of one.
 
-template <class A, class B, class... Options, detail::IfOptions<Options...> = 0>
+template <class A, class B, class... Options, detail::IfMatrices<A> = 0, detail::IfOptions<Options...> = 0>
 [[nodiscard]] Solution<detail::ElementOf<A>> solve(const A& a, const B& b, Options... options) {
   return solve(a.context(), a, b, options...);
 }

@@ -62,6 +62,13 @@ class Threads {
 
   static int warp_max(int value);
   static bool warp_any(bool condition) { return warp_max(condition ? 1 : 0) != 0; }
+  static unsigned warp_ballot(bool condition) {
+    unsigned bits = 0;
+    unsigned lane = 0;
+    for (const Message& vote : meet(Call::reduce, Message::of(condition)))
+      bits |= (vote.as<bool>() ? 1U : 0U) << lane++;
+    return bits;
+  }
   static bool block_any(bool condition);
 
   /// The emulated small card has none, and no clusters.

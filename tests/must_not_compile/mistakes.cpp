@@ -38,6 +38,14 @@ namespace {
   const myriad::BatchedMatrix<double> copy = a;
 #elif defined(DISCARDED_SOLUTION)        // nodiscard
   myriad::Lu<double>(a).solve(a);
+#elif defined(FACTORS_IN_DOUBLE)         // in_double is for inverses
+  myriad::getrf(ctx, a, ints, ints, myriad::in_double);
+#elif defined(COMPLEX_TO_REAL)           // would lose the imaginary parts
+  myriad::convert(ctx, myriad::BatchedMatrix<std::complex<double>>(ctx, 1, 2, 2), a);
+#elif defined(CHANGE_OF_TEMPORARY)       // deleted
+  const auto dangling = myriad::row_change(0, a.clone());
+#elif defined(TEAM_TOO_SMALL)            // needs a larger team
+  static_assert(sizeof(myriad::TeamLu<double, 40>) > 0);
 #endif
 }
 

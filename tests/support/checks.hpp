@@ -26,6 +26,20 @@ BatchedMatrix<T> upload(const Matrices& matrices) {
   return upload<T>(context(), matrices);
 }
 
+template <class T>
+Array<T> upload_array(const std::vector<T>& values) {
+  Array<T> array(context(), static_cast<Index>(values.size()));
+  array.copy_from(values);
+  return array;
+}
+
+/// Accepts runs of matrices and single ones, and rejects whole warps of them.
+inline std::vector<int> ragged_mask(int batch) {
+  std::vector<int> mask(static_cast<std::size_t>(batch));
+  for (int i = 0; i < batch; ++i) mask[static_cast<std::size_t>(i)] = i % 7 % 3 != 1 && i / 32 != 1 ? i - 100 : 0;
+  return mask;
+}
+
 /// Sizes past this are slow to check, and thresholds only for myriad's kernels on a GPU.
 inline constexpr int largest_quick_size = 257;
 
@@ -56,6 +70,17 @@ std::set<int> affordable_sizes() {
   std::set<int> sizes;
   for (const int n : all) {
     if (!is_slow() || n <= 64 || all.count(n - 1) != 0) sizes.insert(n);
+  }
+  return sizes;
+}
+
+/// The first size of each kernel.
+template <class T>
+std::set<int> first_sizes() {
+  const std::set<int> all = threshold_sizes<T>(false);
+  std::set<int> sizes;
+  for (const int n : all) {
+    if (n == 1 || all.count(n - 1) != 0) sizes.insert(n);
   }
   return sizes;
 }
@@ -91,3 +116,5 @@ std::string thrown_by(Action action) {
 inline bool contains(const std::string& text, const std::string& part) { return text.find(part) != std::string::npos; }
 
 }  // namespace test
+
+#define CHECK_REFUSED(call, message) CHECK(thrown_by([&] { static_cast<void>(call); }) == "myriad: " message)

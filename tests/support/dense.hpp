@@ -50,7 +50,7 @@ class Dense {
   }
 
   template <class Entry>
-  static Dense of(int rows, int cols, Entry entry) {
+  static Dense of(int rows, int cols, const Entry& entry) {
     Dense made(rows, cols);
     made.assign(entry);
     return made;
@@ -106,6 +106,10 @@ class Dense {
     return of(a.rows_, a.cols_, [&](int i, int j) { return a(i, j) - b(i, j); });
   }
 
+  friend Dense operator+(const Dense& a, const Dense& b) {
+    return of(a.rows_, a.cols_, [&](int i, int j) { return a(i, j) + b(i, j); });
+  }
+
   friend Dense operator*(Value factor, const Dense& a) {
     return a.map([&](Value value) { return factor * value; });
   }
@@ -118,7 +122,7 @@ class Dense {
   }
 
   template <class Entry>
-  void assign(Entry entry) {
+  void assign(const Entry& entry) {
     for (int j = 0; j < cols_; ++j) {
       for (int i = 0; i < rows_; ++i) (*this)(i, j) = entry(i, j);
     }

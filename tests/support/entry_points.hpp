@@ -1,14 +1,23 @@
-// Explicit instantiations of the GPU back end's entry points, in four groups of similar compile time.
+// Explicit instantiations of the GPU back end's entry points, in groups of similar compile time.
 #pragma once
 
 #include <myriad/gpu/dispatch.hpp>
+#include <type_traits>
+
+#include "team_lu_kernel.hpp"
 
 using ComplexFloat = myriad::detail::Complex<float>;
 using ComplexDouble = myriad::detail::Complex<double>;
 
+template <class S>
+using RealOf = myriad::detail::Real<S>;
+template <class S>
+using InOtherPrecision = std::conditional_t<std::is_same_v<RealOf<S>, float>, myriad::detail::Wide<S>,
+                                            std::conditional_t<myriad::detail::is_complex<S>, ComplexFloat, float>>;
+
 // clang-format off
-#define MYRIAD_INSTANTIATE(Job) \
-  template void myriad::detail::gpu::run<myriad::detail::any_size>(const myriad::Context&, const myriad::detail::Job&);
+#define MYRIAD_INSTANTIATE(...) \
+  template void myriad::detail::gpu::run<myriad::detail::any_size>(const myriad::Context&, const myriad::detail::__VA_ARGS__&);
 
 #define MYRIAD_INSTANTIATE_GETRF(S)                                       \
   template void myriad::detail::gpu::launch_lu<myriad::detail::any_size>( \
@@ -31,17 +40,53 @@ using ComplexDouble = myriad::detail::Complex<double>;
 
 #define MYRIAD_INSTANTIATE_SUBSTITUTE(S) \
   extern MYRIAD_INSTANTIATE_STEPS(S)     \
-  MYRIAD_INSTANTIATE(GetrsJob<S>)        \
-  MYRIAD_INSTANTIATE(GemmJob<S>)         \
-  MYRIAD_INSTANTIATE(CopyJob<S>)         \
-  MYRIAD_INSTANTIATE(FillJob<S>)         \
-  MYRIAD_INSTANTIATE(PointerJob<S>)      \
-  MYRIAD_INSTANTIATE(CopyJob<int>)       \
-  MYRIAD_INSTANTIATE(CountFailuresJob)
+  MYRIAD_INSTANTIATE(GetrsJob<S>)
 
 #define MYRIAD_INSTANTIATE_INVERT(S) \
   extern MYRIAD_INSTANTIATE_STEPS(S) \
   MYRIAD_INSTANTIATE(InverseJob<S>)  \
   MYRIAD_INSTANTIATE(GetriJob<S>)    \
   template std::size_t myriad::detail::gpu::lu_workspace_bytes<S>(const myriad::Context&, myriad::Index, int, int);
+
+#define MYRIAD_INSTANTIATE_MASKED(S)      \
+  extern MYRIAD_INSTANTIATE(FactorJob<S>) \
+  extern MYRIAD_INSTANTIATE(GetrsJob<S>)  \
+  MYRIAD_INSTANTIATE(ShiftedFactorJob<S>) \
+  MYRIAD_INSTANTIATE(MaskedGetrsJob<S>)
+
+#define MYRIAD_INSTANTIATE_MIXED(S)                           \
+  extern MYRIAD_INSTANTIATE(FactorJob<S>)                     \
+  extern MYRIAD_INSTANTIATE(GetrsJob<S>)                      \
+  extern MYRIAD_INSTANTIATE(InverseJob<S>)                    \
+  extern MYRIAD_INSTANTIATE(SolveJob<S>)                      \
+  MYRIAD_INSTANTIATE(MixedJob<myriad::detail::FactorJob<S>>)  \
+  MYRIAD_INSTANTIATE(MixedJob<myriad::detail::GetrsJob<S>>)   \
+  MYRIAD_INSTANTIATE(MixedJob<myriad::detail::InverseJob<S>>) \
+  MYRIAD_INSTANTIATE(MixedJob<myriad::detail::SolveJob<S>>)
+
+#define MYRIAD_INSTANTIATE_OTHERS(S)                       \
+  extern MYRIAD_INSTANTIATE_STEPS(S)                       \
+  MYRIAD_INSTANTIATE(GemmJob<S>)                           \
+  MYRIAD_INSTANTIATE(TrsmJob<S>)                           \
+  MYRIAD_INSTANTIATE(NormJob<S>)                           \
+  MYRIAD_INSTANTIATE(ConditionJob<S>)                      \
+  MYRIAD_INSTANTIATE(ResidualJob<S>)                       \
+  MYRIAD_INSTANTIATE(UpdateJob<S>)                         \
+  MYRIAD_INSTANTIATE(CopyJob<S>)                           \
+  MYRIAD_INSTANTIATE(CopyJob<int>)                         \
+  MYRIAD_INSTANTIATE(ConvertJob<InOtherPrecision<S>, S>)   \
+  MYRIAD_INSTANTIATE(ConvertJob<RealOf<S>, ComplexFloat>)  \
+  MYRIAD_INSTANTIATE(ConvertJob<RealOf<S>, ComplexDouble>) \
+  MYRIAD_INSTANTIATE(FillJob<S>)                           \
+  MYRIAD_INSTANTIATE(FillJob<int>)                         \
+  MYRIAD_INSTANTIATE(PointerJob<S>)                        \
+  MYRIAD_INSTANTIATE(SumJob<S>)                            \
+  MYRIAD_INSTANTIATE(RankOneJob<S>)                        \
+  MYRIAD_INSTANTIATE(RowFactorsJob<S>)                     \
+  MYRIAD_INSTANTIATE(ZeroRejectedJob<S>)                   \
+  MYRIAD_INSTANTIATE(FactorPartJob<S>)                     \
+  MYRIAD_INSTANTIATE(NoSwapsJob)                           \
+  MYRIAD_INSTANTIATE(ReciprocalConditionJob<RealOf<S>>)    \
+  MYRIAD_INSTANTIATE(CountFailuresJob)                     \
+  template void test::launch_team_lu(const myriad::Context&, const test::TeamLuJob<S>&, int);
 // clang-format on

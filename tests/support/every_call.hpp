@@ -18,9 +18,7 @@ class EveryCall {
   /// New inputs in the same storage.
   void refill(unsigned seed) {
     Engine engine(seed);
-    // Near a permutation, so that they are well conditioned and their determinants in range.
-    matrices_ = random_matrices(type, batch, n_, n_, engine);
-    for (Dense& matrix : matrices_) matrix = type.round(reversal() - (1 / std::sqrt(n_)) * matrix);
+    matrices_ = tame_matrices(type, batch, n_, engine);
     right_sides_ = random_matrices(type, batch, n_, nrhs, engine);
     a_.copy_from(flatten<T>(matrices_));
     b_.copy_from(flatten<T>(right_sides_));
@@ -94,10 +92,6 @@ class EveryCall {
   template <class Element>
   static myriad::ArrayView<Element> flat(Array<Element>& all, Index way) {
     return all.slice(way * batch, batch);
-  }
-
-  [[nodiscard]] Dense reversal() const {
-    return Dense::of(n_, n_, [&](int i, int j) { return i + j == n_ - 1 ? 1.0 : 0.0; });
   }
 
   myriad::Context ctx_;

@@ -15,6 +15,10 @@
   MYRIAD_HOST_JOB(linkage, GetrsJob<S>)       \
   MYRIAD_HOST_JOB(linkage, GetriJob<S>)       \
   MYRIAD_HOST_JOB(linkage, DiagonalJob<S>)    \
+  MYRIAD_HOST_JOB(linkage, TrsmJob<S>)        \
+  MYRIAD_HOST_JOB(linkage, NormJob<S>)        \
+  MYRIAD_HOST_JOB(linkage, ResidualJob<S>)    \
+  MYRIAD_HOST_JOB(linkage, UpdateJob<S>)      \
   MYRIAD_HOST_JOB(linkage, GemmJob<S>)
 // NOLINTEND(bugprone-macro-parentheses)
 

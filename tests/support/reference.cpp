@@ -69,6 +69,13 @@ Matrices random_matrices(Precision type, int batch, int rows, int cols, Engine& 
   return made;
 }
 
+Matrices tame_matrices(Precision type, int batch, int n, Engine& engine) {
+  const Dense reversal = Dense::of(n, n, [&](int i, int j) { return i + j == n - 1 ? 1.0 : 0.0; });
+  Matrices matrices = random_matrices(type, batch, n, n, engine);
+  for (Dense& matrix : matrices) matrix = type.round(reversal - (1 / std::sqrt(n)) * matrix);
+  return matrices;
+}
+
 Dense staircase(int n, long long k) {
   return Dense::of(n, n,
                    [&](int i, int j) { return static_cast<double>(i == n - 1 ? 1 + k % 7 : std::min(n - i, j + 1)); });

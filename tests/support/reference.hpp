@@ -29,6 +29,9 @@ inline constexpr Precision precision{eps<T>, std::numeric_limits<RealOf<T>>::min
 Dense random_matrix(Precision type, int rows, int cols, Engine& engine);
 Matrices random_matrices(Precision type, int batch, int rows, int cols, Engine& engine);
 
+/// Near a permutation, so that it needs pivoting, is well conditioned, and has a determinant in range.
+Matrices tame_matrices(Precision type, int batch, int n, Engine& engine);
+
 /// min(i, j), with row 1 times 1 + k mod 7 and then the rows reversed: it needs pivoting and is full of ties.
 Dense staircase(int n, long long k);
 double staircase_det(int n, long long k);

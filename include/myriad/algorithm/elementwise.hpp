@@ -1,48 +1,129 @@
 // The jobs that treat each element on its own.
 #pragma once
 
+#include <type_traits>
+
 #include "../core/config.hpp"
-#include "../core/jobs.hpp"
+#include "../core/operand.hpp"
+#include "../core/partial_jobs.hpp"
+#include "arithmetic.hpp"
 
 namespace myriad::detail {
 
-/// The elements that a job writes, in the order of their addresses.
-struct ElementOrder {
+/// What such a job writes. Each kind adds `value(index, row, col)`.
+template <class T>
+struct ElementwiseJob {
+  using Value = T;
   Index batch;
-  int line_length;
-  int line_count;
-  bool row_major;
+  int rows, cols;
+  Batch<T> to;
+  Mask mask{};
 
-  [[nodiscard]] MYRIAD_INLINE Index size() const { return batch * line_length * line_count; }
+  /// Whether its input lies the other way round in memory.
+  [[nodiscard]] static bool reads_across() { return false; }
+
+  MYRIAD_INLINE void put(Index index, int row, int col, T value) const { to[index](row, col) = value; }
 };
 
+template <class Job, class = void>
+inline constexpr bool is_elementwise = false;
 template <class Job>
-MYRIAD_INLINE ElementOrder element_order(const Job& job) {
-  const bool row_major = job.to.row_major;
-  return {job.batch, row_major ? job.cols : job.rows, row_major ? job.rows : job.cols, row_major};
+inline constexpr bool is_elementwise<Job, std::void_t<typename Job::Value>> = true;
+
+template <class T>
+ElementwiseJob<T> each_of(Index count, T* values, Mask mask = {}) {
+  return {count, 1, 1, Batch<T>::packed(values, 1, 1), mask};
+}
+
+template <class From, class To>
+struct ConvertJob : ElementwiseJob<To> {
+  Batch<const From> from;
+  bool conjugate = false;
+
+  [[nodiscard]] bool reads_across() const { return from.row_major != this->to.row_major; }
+
+  [[nodiscard]] MYRIAD_INLINE To value(Index index, int row, int col) const {
+    const From element = conjugate_if(conjugate, from[index](row, col));
+    if constexpr (std::is_same_v<From, To>) {
+      return element;
+    } else if constexpr (is_complex<From> == is_complex<To>) {
+      return narrow<To>(widen(element));
+    } else {
+      return from_real<To>(narrow<Real<To>>(widen(element)));
+    }
+  }
+};
+
+template <class S>
+using CopyJob = ConvertJob<S, S>;
+
+template <class S>
+struct FillJob : ElementwiseJob<S> {
+  S diagonal, elsewhere;
+
+  [[nodiscard]] MYRIAD_INLINE S value(Index, int row, int col) const { return select(row == col, diagonal, elsewhere); }
+};
+
+/// Lists the address of each matrix.
+template <class S>
+struct PointerJob : ElementwiseJob<const S*> {
+  Batch<const S> matrices;
+
+  [[nodiscard]] MYRIAD_INLINE const S* value(Index index, int, int) const { return matrices.origin(index); }
+};
+
+/// alpha a + beta b.
+template <class S>
+struct SumJob : ElementwiseJob<S> {
+  struct Term {
+    PerMatrix<S> factor;
+    Batch<const S> matrices;
+    bool conjugate;
+
+    /// As in the BLAS, a factor of zero hides what the matrix holds.
+    [[nodiscard]] MYRIAD_INLINE S added_to(S sum, Index index, int row, int col) const {
+      const S scale = factor[index];
+      return multiply_add(scale, conjugate_if(conjugate, load_if(!is_zero(scale), &matrices[index](row, col))), sum);
+    }
+  };
+  Term a, b;
+
+  [[nodiscard]] bool reads_across() const {
+    return a.matrices.row_major != this->to.row_major || b.matrices.row_major != this->to.row_major;
+  }
+
+  [[nodiscard]] MYRIAD_INLINE S value(Index index, int row, int col) const {
+    return b.added_to(a.added_to(S{}, index, row, col), index, row, col);
+  }
+};
+
+/// Adds alpha x y, for a column x and a row y.
+template <class S>
+struct RankOneJob : ElementwiseJob<S> {
+  S alpha;
+  Batch<const S> x, y;
+  bool conjugate_y;
+
+  [[nodiscard]] MYRIAD_INLINE S value(Index index, int row, int col) const {
+    const S scaled = multiply(alpha, conjugate_if(conjugate_y, y[index](0, col)));
+    return multiply_add(x[index](row, 0), scaled, this->to[index](row, col));
+  }
+};
+
+/// An element of alpha a + beta I.
+template <class S>
+MYRIAD_INLINE S shifted(S alpha, S element, S beta, bool on_diagonal) {
+  return multiply_add(alpha, element, select(on_diagonal, beta, S{}));
 }
 
 template <class S>
-MYRIAD_INLINE ElementOrder element_order(const PointerJob<S>& job) {
-  return {job.batch, 1, 1, false};
-}
+struct ShiftJob : ElementwiseJob<S> {
+  PerMatrix<S> alpha, beta;
+  Batch<const S> a;
 
-template <class S>
-MYRIAD_INLINE void write_element(const CopyJob<S>& job, Index index, int row, int col) {
-  job.to[index](row, col) = job.from[index](row, col);
-}
-
-template <class S>
-MYRIAD_INLINE void write_element(const FillJob<S>& job, Index index, int row, int col) {
-  job.to[index](row, col) = row == col ? job.diagonal : job.elsewhere;
-}
-
-template <class S>
-MYRIAD_INLINE void write_element(const PointerJob<S>& job, Index index, int, int) {
-  job.to[index] = job.matrices.origin(index);
-}
-
-template <class Job>
-inline constexpr bool is_elementwise = is_job<CopyJob, Job> || is_job<FillJob, Job> || is_job<PointerJob, Job>;
+  [[nodiscard]] MYRIAD_INLINE S value(Index index, int row, int col) const {
+    return shifted(alpha[index], a[index](row, col), beta[index], row == col);
+  }
+};
 
 }  // namespace myriad::detail

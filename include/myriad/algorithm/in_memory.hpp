@@ -3,6 +3,7 @@
 
 #include "../core/config.hpp"
 #include "../core/jobs.hpp"
+#include "../core/matrix_jobs.hpp"
 #include "determinant.hpp"
 #include "product.hpp"
 #include "team.hpp"
@@ -43,10 +44,15 @@ MYRIAD_INLINE void run_in_memory(const Team& team, const GemmJob<S>& job, Index 
   subtract_products(
       team, job.m, job.n, job.k, Factor<S>{job.a[index], job.conjugate_a}, Factor<S>{job.b[index], job.conjugate_b},
       [](Index, Index) { return S{}; },
-      [&](Index i, Index j, S negated) {
-        // As in the BLAS, a beta of zero means that c is not read.
-        c(i, j) = subtract_product(is_zero(job.beta) ? S{} : multiply(job.beta, c(i, j)), job.alpha, negated);
-      });
+      [&](Index i, Index j, S negated) { finish_product(job.alpha, negated, job.beta, c(i, j)); });
+}
+
+/// What is left of a `TrsmJob` after its substitution.
+template <class Team, class S>
+MYRIAD_INLINE void run_in_team(const Team& team, NoExchange&, const TrsmJob<S>& job, Index index, bool live) {
+  const Matrix<const S> t = job.t[index];
+  const int info = first_zero_pivot(team, job.n, [&](int k) { return t(k, k); });
+  if (live && info != 0) poison(team, job.x[index], job.n, job.cols);
 }
 
 }  // namespace myriad::detail

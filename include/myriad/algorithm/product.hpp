@@ -60,4 +60,10 @@ MYRIAD_INLINE void subtract_products(const Team& team, int m, int n, int depth, 
   }
 }
 
+/// c = alpha a b + beta c, given the product `negated`. As in the BLAS, a beta of zero means that c is not read.
+template <class S>
+MYRIAD_INLINE void finish_product(S alpha, S negated, S beta, S& c) {
+  c = subtract_product(multiply(beta, load_if(!is_zero(beta), &c)), alpha, negated);
+}
+
 }  // namespace myriad::detail

@@ -19,19 +19,25 @@ MYRIAD_INLINE double largest_part(Complex<double> x) { return magnitude(x.re) < 
 /// mantissa * 2^exponent, where `W` is double or its complex. The mantissa is near 1, or is zero, infinite or NaN.
 template <class W>
 struct Scaled {
+  static constexpr int bias = 1023;
+
   W mantissa;
   int exponent;
 
   MYRIAD_INLINE static Scaled split(W x) {
-    constexpr int bias = 1023;
     const int biased = leading_bits(largest_part(x)) >> 20;
     // Subnormal numbers count as the smallest normal one, and the top binades as a lower one: the scale must be normal.
     const int exponent = smaller(larger(biased, 1), 2 * bias - 1) - bias;
+    return {divided(x, exponent), exponent};
+  }
+
+  /// x / 2^exponent, for an exponent that `split` could give.
+  MYRIAD_INLINE static W divided(W x, int exponent) {
     const auto scale = bit_cast<double>(static_cast<std::uint64_t>(bias - exponent) << 52U);
     if constexpr (is_complex<W>) {
-      return {{multiply(x.re, scale), multiply(x.im, scale)}, exponent};
+      return {multiply(x.re, scale), multiply(x.im, scale)};
     } else {
-      return {multiply(x, scale), exponent};
+      return multiply(x, scale);
     }
   }
 

@@ -52,12 +52,13 @@ MYRIAD_INLINE void apply_stored_steps(const Team& team, PanelExchange<S, Shape>&
 /// Leaves in `io.staged` the factors with their rows unswapped; or the inverse, scaled and permuted as
 /// `TileElimination` describes, with the column of step k at k. The threads that know the `RowOrder` pass it to
 /// `finish`. Unless told to `keep_all`, the last slab of the factors is left in `io.held` alone.
-template <class Shape, bool Invert, class Team, class S, class Io, class Finish>
-MYRIAD_INLINE void eliminate_in_slabs(const Team& team, PanelExchange<S, Shape>& exchange, const Io& io,
-                                      Matrix<const S> a, int n, [[maybe_unused]] bool keep_all, Finish finish) {
+/// `hold(first, cols)` brings columns of the matrix there.
+template <class Shape, bool Invert, class Team, class S, class Io, class Hold, class Finish>
+MYRIAD_INLINE void eliminate_in_slabs(const Team& team, PanelExchange<S, Shape>& exchange, const Io& io, Hold hold,
+                                      int n, [[maybe_unused]] bool keep_all, Finish finish) {
   PanelElimination<S, Shape, Team, Invert> panels(team, exchange, &io.held(0, 0), n);
   if constexpr (!Shape::in_workspace) {
-    io.hold(a, n);
+    hold(0, n);
     panels.run(0, n);
   } else {
     const int slabs = divide_up(n, Shape::slab);
@@ -67,7 +68,7 @@ MYRIAD_INLINE void eliminate_in_slabs(const Team& team, PanelExchange<S, Shape>&
       const int begin = (of_identity ? turn - slabs : turn) * Shape::slab;
       const int cols = smaller(Shape::slab, n - begin);
       if (!of_identity) {
-        io.hold(a.from(0, begin), cols);
+        hold(begin, cols);
       } else {
         const int step = exchange.step_of[team.rank()];
         for (int j = 0; j < cols; ++j) io.held(team.rank(), j) = from_real<S>(step == begin + j ? 1 : 0);

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "../core/config.hpp"
+#include "../core/matrix_jobs.hpp"
 #include "../core/operand.hpp"
 #include "arithmetic.hpp"
 
@@ -61,6 +62,23 @@ struct Sweep {
 
   /// The adjoint system is the conjugate of a transposed one.
   [[nodiscard]] MYRIAD_INLINE S turned(S value) const { return conjugate_if(conjugate, value); }
+
+  /// For stored right-hand sides in their own places, and unknowns that are known.
+  [[nodiscard]] GemmJob<S> as_product(Index batch) const {
+    const int row = upper ? n - rows.last : rows.first;
+    const int term = upper ? n - terms.last : terms.first;
+    return {batch,
+            rows.size(),
+            cols,
+            terms.size(),
+            from_real<S>(-1),
+            from_real<S>(1),
+            factors.from(row, term),
+            x.from(term, 0).as_const(),
+            is_complex<S> && conjugate,
+            false,
+            x.from(row, 0)};
+  }
 
   [[nodiscard]] Sweep part(Range some_terms, Range some_rows) const {
     Sweep sweep = *this;

@@ -8,6 +8,14 @@ namespace myriad::detail {
 
 inline constexpr int warp_size = 32;
 
+/// The hardware of a team of one.
+struct OneThread {
+  [[nodiscard]] MYRIAD_INLINE static int index() { return 0; }
+};
+
+/// For a team that needs no memory of its own.
+struct NoExchange {};
+
 /// Elements (g, 2t), (g, 2t + 1), (g + 8, 2t) and (g + 8, 2t + 1) of a 16 x 8 matrix, for lane t of group g of four.
 struct ProductSums {
   double &top_left, &top_right, &bottom_left, &bottom_right;
@@ -17,7 +25,7 @@ struct ProductSums {
 /// warp. All lanes of a warp must reach each collective call together, even if they serve different matrices.
 ///
 /// `Threads` is the hardware, real or emulated. It offers `index()`, `sync_warp()`, `sync_block()`,
-/// `shuffle(value, lane, width)`, `shuffle_xor(value, mask)`, `warp_max(int)`, `warp_any(bool)`,
+/// `shuffle(value, lane, width)`, `shuffle_xor(value, mask)`, `warp_max(int)`, `warp_any(bool)`, `warp_ballot(bool)`,
 /// `block_any(bool)`, `has_tensor_cores()` and `add_product(...)`; a team of one thread uses only the first.
 template <class Threads, int Lanes, int Groups>
 class Team {

@@ -3,7 +3,9 @@
 
 #include "../core/config.hpp"
 #include "arithmetic.hpp"
+#include "determinant.hpp"
 #include "divisor.hpp"
+#include "team.hpp"
 
 namespace myriad::detail {
 
@@ -33,6 +35,23 @@ class ThreadLu {
         for (int j = k + 1; j < Capacity; ++j) a[i][j] = subtract_product(a[i][j], a[i][k], a[k][j]);
       }
     }
+  }
+
+  /// `write_report`, for a matrix that fills the square. Returns info.
+  [[nodiscard]] MYRIAD_INLINE int report(const Report<S>& wanted, Index index, bool writes) const {
+    S diagonal[Capacity];
+    int info = 0;
+    MYRIAD_UNROLL
+    for (int k = Capacity - 1; k >= 0; --k) info = is_zero(a[k][k]) ? k + 1 : info;
+    // A loop cannot index registers.
+    MYRIAD_UNROLL
+    for (int k = 0; k < Capacity; ++k) {
+      if (wanted.wants_determinant()) diagonal[k] = select(chosen[k] != k, negate(a[k][k]), a[k][k]);
+    }
+    write_report(
+        Team<OneThread, 1, 1>({}), wanted, index, writes, Capacity, info, [&](int k) { return diagonal[k]; },
+        [](int) { return false; });
+    return info;
   }
 
   /// Call once the factors and `chosen` are known, before `source` and `solve`.

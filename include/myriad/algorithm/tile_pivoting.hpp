@@ -54,6 +54,15 @@ class RowOrder {
   /// Where a retired row stood when it was chosen: LAPACK's pivot index for its step, less one.
   [[nodiscard]] MYRIAD_INLINE int swapped_from(int slot) const { return tag_[slot] >> row_bits & row_mask; }
 
+  /// Once all n steps are done: calls `visit(row, step, swapped_from)` for the lane's rows.
+  template <class Visit>
+  MYRIAD_INLINE void for_each_retired(int n, Visit visit) const {
+    MYRIAD_UNROLL
+    for (int i = 0; i < rows; ++i) {
+      if (row(i) < n) visit(row(i), step(i), swapped_from(i));
+    }
+  }
+
   MYRIAD_INLINE static int lane_of(int any_row) { return any_row & (Shape::lanes - 1); }
 
   template <class Value>

@@ -41,6 +41,12 @@ MYRIAD_INLINE bool trace_swaps(const Team& team, int n, const int* pivots, int (
   return team.max_in_group(invalid) == 0;
 }
 
+/// What getrs stores. Its kernels differ only in the signs of zeros, which must not tell which one a batch took.
+template <class S>
+MYRIAD_INLINE S solution(bool solved, S value) {
+  return select(solved, unsigned_zeros(value), not_a_number<S>());
+}
+
 /// Takes the unknowns that `lane` holds in `slot` out of the rows beyond it, in the first `cols` columns of x.
 template <bool Forward, class Team, class S, int Rows, int Cols>
 MYRIAD_INLINE void eliminate_unknown(const Team& team, int slot, int lane, const S (&multipliers)[Rows],
@@ -111,6 +117,24 @@ class TileSubstitution {
     conjugate_if_adjoint(x);
     const int zero_from_end = team_.max_in_group(diagonal.zero_from_end);
     return zero_from_end == 0 ? 0 : n_ - zero_from_end + 1;
+  }
+
+  /// Solves for those of columns `first`, `first + Team::groups`, ... that lie before `end`, `Cols` at most. It reads
+  /// every `b(row, col)` before any `put(row, col, solved, value)`. Row i of PB is row `source[i]` of B.
+  template <int Cols, class RightSide, class Put>
+  MYRIAD_INLINE void solve_columns(const int (&source)[rows], Index first, int end, RightSide b, Put put) const {
+    const auto for_each = [&](auto visit) {
+      MYRIAD_UNROLL
+      for (int e = 0; e < rows * Cols; ++e) {
+        const Index col = first + e % Cols * Team::groups;
+        if (row(e / Cols) < n_ && col < end) visit(e / Cols, e % Cols, col);
+      }
+    };
+    S x[rows][Cols]{};
+    for_each([&](int i, int j, Index col) { x[i][j] = b(op_ == Op::none ? source[i] : row(i), col); });
+    const bool solved = solve(x) == 0;
+    team_.sync_warp();
+    for_each([&](int i, int j, Index col) { put(op_ == Op::none ? row(i) : source[i], col, solved, x[i][j]); });
   }
 
  private:

@@ -3,10 +3,13 @@
 
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
 #include <array>
+#include <climits>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -16,6 +19,7 @@
 #include "element.hpp"
 #include "operand.hpp"
 #include "overlap.hpp"
+#include "partial_jobs.hpp"
 #include "view.hpp"
 
 namespace myriad::detail {
@@ -27,8 +31,52 @@ using ElementOf = typename std::remove_reference_t<Matrices>::value_type;
 template <class Matrices>
 using IfMatrices = std::enable_if_t<sizeof(std::declval<Matrices&>().view().geometry()) != 0, int>;
 
+/// Parameter types that follow the element type of the matrices, so that owners and views convert to them.
+template <class Matrices>
+using Values = ArrayView<NonDeduced<ElementOf<Matrices>>>;
+template <class Matrices>
+using RealValues = ArrayView<NonDeduced<Real<ElementOf<Matrices>>>>;
+
+/// A parameter that takes one number, or an array in the context's memory with one for all matrices or for each.
+template <class T>
+struct Coefficient {
+  template <class U, std::enable_if_t<
+                         std::is_same_v<T, int> ? std::is_integral_v<U> : std::is_convertible_v<U, Number<T>>, int> = 0>
+  Coefficient(U number) {
+    if constexpr (std::is_same_v<T, int>) {
+      common = static_cast<int>(std::clamp<long double>(number, INT_MIN, INT_MAX));
+    } else {
+      common = Number<T>(number).value;
+    }
+  }
+
+  template <class U, std::enable_if_t<std::is_convertible_v<U, ArrayView<const T>>, int> = 0>
+  Coefficient(U&& array) : each(ArrayView<const T>(std::forward<U>(array))) {}
+
+  T common{};
+  std::optional<ArrayView<const T>> each;
+};
+
+/// If given, it has an entry for each matrix, and 0 means that the call passes it by.
+using OptionalMask = std::optional<ArrayView<const int>>;
+
+/// `Pointer` is the type of its `data()`.
+template <class Matrices, class Pointer>
+constexpr void require_writable() {
+  static_assert(!std::is_const_v<std::remove_pointer_t<Pointer>>,
+                "myriad: this call writes to an argument that is const");
+  static_assert(std::is_lvalue_reference_v<Matrices> || std::is_copy_constructible_v<Matrices>,
+                "myriad: this call writes to a temporary BatchedMatrix, so the result would be lost");
+}
+
+template <class Matrices, class T>
+constexpr void require_same_element() {
+  static_assert(std::is_same_v<ElementOf<Matrices>, T>, "myriad: the matrices of a call must have one element type");
+}
+
 /// The batch of a result computed from two operands, either of which may be broadcast.
 inline Index broadcast_batch(Index a, Index b) { return a == 1 ? b : a; }
+inline Index broadcast_batch(Index a, Index b, Index c) { return broadcast_batch(broadcast_batch(a, b), c); }
 
 template <class S>
 Batch<S> to_operand(const Geometry& view) {
@@ -52,14 +100,45 @@ class ArgumentChecks {
   [[nodiscard]] const char* call() const { return call_; }
 
   template <class T>
-  Scalar<T>* array(const char* name, ArrayView<T> view, Index expected) {
+  Scalar<T>* array(const char* name, ArrayView<T> view, Index expected, const char* in_place_of = nullptr) {
     if (view.size() != expected) fail(call_, ": ", name, " has ", view.size(), " elements, expected ", expected);
     const Geometry flat{{1, expected, 1}, view.data(), false, Layout::column_major, 0, expected, 0, view.home()};
-    add({name, flat, sizeof(T), alignof(Scalar<T>), !std::is_const_v<T>}, nullptr);
+    add({name, flat, sizeof(T), alignof(Scalar<T>), !std::is_const_v<T>}, in_place_of);
     return reinterpret_cast<Scalar<T>*>(view.data());
   }
 
- protected:
+  /// Those of `factors` matrices. A single list serves a whole batch.
+  PivotLists pivots(ArrayView<const int> lists, Index factors, Index n) {
+    return {array("pivots", lists, factors * n), factors == 1 ? 0 : n};
+  }
+
+  Mask mask(const OptionalMask& given, Index batch) { return {given ? array("mask", *given, batch) : nullptr}; }
+
+  template <class T>
+  PerMatrix<Scalar<T>> per_matrix(const char* name, const Coefficient<T>& given, Index batch) {
+    if (!given.each) return {to_scalar(given.common)};
+    const bool single = given.each->size() == 1;
+    return {{}, array(name, *given.each, single ? 1 : batch), single ? 0 : 1};
+  }
+
+  template <class Matrices>
+  int side_of(const char* name, const Matrices& a) const {
+    if (a.cols() != a.rows()) fail(call_, ": ", name, " is ", a.rows(), " x ", a.cols(), ", expected a square matrix");
+    return static_cast<int>(a.rows());
+  }
+
+  template <class Matrices>
+  auto input(const char* name, const Matrices& matrices, Extents expected, const char* in_place_of = nullptr) {
+    return to_operand<const Scalar<ElementOf<Matrices>>>(checked(name, matrices, expected, false, in_place_of));
+  }
+
+  template <class Matrices>
+  auto output(const char* name, Matrices&& matrices, Extents expected, const char* in_place_of = nullptr) {
+    require_writable<Matrices, decltype(matrices.view().data())>();
+    return to_operand<Scalar<ElementOf<Matrices>>>(checked(name, matrices, expected, true, in_place_of));
+  }
+
+ private:
   struct Argument {
     const char* name;
     Geometry view;
@@ -114,7 +193,16 @@ class ArgumentChecks {
     arguments_.at(count_++) = argument;
   }
 
- private:
+  template <class Matrices>
+  Geometry checked(const char* name, const Matrices& matrices, Extents expected, bool written,
+                   const char* in_place_of) {
+    using S = Scalar<ElementOf<Matrices>>;
+    const Argument argument{name, matrices.view().geometry(), sizeof(S), alignof(S), written};
+    check_shape(argument, expected);
+    add(argument, in_place_of);
+    return argument.view;
+  }
+
   static bool are_same(const Argument& first, const Argument& second) {
     const Geometry& a = first.view;
     const Geometry& b = second.view;
@@ -164,40 +252,27 @@ class ArgumentChecks {
 
   const Context& context_;
   const char* call_;
-  std::array<Argument, 6> arguments_;
+  std::array<Argument, 8> arguments_;
   std::size_t count_ = 0;
 };
 
-/// Adds the checks that need the element type, some of them at compile time.
+/// Those of a call whose matrices have one element type.
 template <class T>
 class Arguments : public ArgumentChecks {
  public:
-  using S = Scalar<T>;
   using ArgumentChecks::ArgumentChecks;
 
   template <class Matrices>
-  Batch<const S> input(const char* name, const Matrices& matrices, Extents expected) {
-    return to_operand<const S>(checked(name, matrices, expected, false, nullptr));
+  Batch<const Scalar<T>> input(const char* name, const Matrices& matrices, Extents expected,
+                               const char* in_place_of = nullptr) {
+    require_same_element<Matrices, T>();
+    return ArgumentChecks::input(name, matrices, expected, in_place_of);
   }
 
   template <class Matrices>
-  Batch<S> output(const char* name, Matrices&& matrices, Extents expected, const char* in_place_of = nullptr) {
-    static_assert(!std::is_const_v<std::remove_pointer_t<decltype(matrices.view().data())>>,
-                  "myriad: this call writes to an argument that is const");
-    static_assert(std::is_lvalue_reference_v<Matrices> || std::is_copy_constructible_v<Matrices>,
-                  "myriad: this call writes to a temporary BatchedMatrix, so the result would be lost");
-    return to_operand<S>(checked(name, matrices, expected, true, in_place_of));
-  }
-
- private:
-  template <class Matrices>
-  Geometry checked(const char* name, const Matrices& matrices, Extents expected, bool written,
-                   const char* in_place_of) {
-    static_assert(std::is_same_v<ElementOf<Matrices>, T>, "myriad: the matrices of a call must have one element type");
-    const Argument argument{name, matrices.view().geometry(), sizeof(S), alignof(S), written};
-    check_shape(argument, expected);
-    add(argument, in_place_of);
-    return argument.view;
+  Batch<Scalar<T>> output(const char* name, Matrices&& matrices, Extents expected, const char* in_place_of = nullptr) {
+    require_same_element<Matrices, T>();
+    return ArgumentChecks::output(name, std::forward<Matrices>(matrices), expected, in_place_of);
   }
 };
 

@@ -1,6 +1,7 @@
 // Compiler annotations and the few types that every layer uses.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #ifdef __CUDACC__
@@ -33,6 +34,9 @@ enum class Op : std::uint8_t { none, transpose, adjoint };
 
 namespace detail {
 
+/// Up to this size a matrix gives the same bits in a batch of any length, and a call is one kernel as a rule.
+inline constexpr int largest_small = 128;
+
 template <class T>
 MYRIAD_INLINE constexpr T smaller(T a, T b) {
   return b < a ? b : a;
@@ -52,6 +56,9 @@ template <class T>
 MYRIAD_INLINE constexpr T round_up(T count, T step) {
   return divide_up(count, step) * step;
 }
+
+/// For a count that is not negative.
+constexpr std::size_t to_size(Index count) { return static_cast<std::size_t>(count); }
 
 /// A number that a generic lambda knows at compile time. Device code cannot convert a `std::integral_constant`.
 template <int Value>

@@ -1,6 +1,8 @@
 // What the public calls ask of a back end. Each job is plain data that a kernel can take by value.
 #pragma once
 
+#include <type_traits>
+
 #include "config.hpp"
 #include "element.hpp"
 #include "operand.hpp"
@@ -14,7 +16,16 @@ struct Failures {
   Index first;
 };
 
+class Context;
+
 namespace detail {
+
+template <class S>
+struct GemmJob;
+
+/// Another library's product, which a job may use for its largest updates. Returns false if it declines.
+template <class S>
+using BorrowedProduct = bool (*)(const Context&, const GemmJob<S>&);
 
 /// What the pivots say about each matrix. Null members are not wanted.
 template <class S>
@@ -26,7 +37,7 @@ struct Report {
 
   [[nodiscard]] MYRIAD_INLINE bool wants_determinant() const { return det != nullptr || sign != nullptr; }
 
-  [[nodiscard]] Report skip(Index count) const {
+  [[nodiscard]] MYRIAD_INLINE Report skip(Index count) const {
     const auto advance = [count](auto* array) { return array != nullptr ? array + count : nullptr; };
     return {advance(info), advance(det), advance(sign), advance(log_abs)};
   }
@@ -47,6 +58,7 @@ template <class S>
 struct FactorJob : SquareJob<S> {
   Batch<S> factors;
   int* pivots;
+  BorrowedProduct<S> borrowed = nullptr;
 };
 
 /// getrf in place for matrices of any shape but empty. Each has as many pivots as its shorter side.
@@ -83,6 +95,7 @@ struct GetrsJob : FactoredJob<S> {
   int nrhs;
   Batch<const S> b;
   Batch<S> x;
+  BorrowedProduct<S> borrowed = nullptr;
 };
 
 /// The form of its matrix that a job solves with.
@@ -118,41 +131,6 @@ struct DiagonalJob : FactoredJob<S> {
   bool result_shows_singularity = false;
 };
 
-/// c = alpha a b + beta c, with a of m x k and b of k x n. Transposes are already folded into the operands.
-template <class S>
-struct GemmJob {
-  Index batch;
-  int m, n, k;
-  S alpha, beta;
-  Batch<const S> a, b;
-  bool conjugate_a, conjugate_b;
-  Batch<S> c;
-};
-
-template <class S>
-struct CopyJob {
-  Index batch;
-  int rows, cols;
-  Batch<const S> from;
-  Batch<S> to;
-};
-
-template <class S>
-struct FillJob {
-  Index batch;
-  int rows, cols;
-  S diagonal, elsewhere;
-  Batch<S> to;
-};
-
-/// Lists the address of each matrix.
-template <class S>
-struct PointerJob {
-  Index batch;
-  Batch<const S> matrices;
-  const S** to;
-};
-
 /// Adds the non-zero entries of `info` to `*failures`, which starts as {0, -1}.
 struct CountFailuresJob {
   Index batch;
@@ -165,11 +143,25 @@ inline constexpr bool is_job = false;
 template <template <class> class Kind, class S>
 inline constexpr bool is_job<Kind, Kind<S>> = true;
 
+template <class Job, class = void>
+inline constexpr bool is_square_job = false;
+template <class Job>
+inline constexpr bool is_square_job<Job, std::void_t<decltype(Job::report)>> = true;
+
 template <class Job>
 inline constexpr bool is_inversion = is_job<InverseJob, Job> || is_job<GetriJob, Job>;
 
 template <class Job>
 inline constexpr bool has_right_sides = is_job<SolveJob, Job> || is_job<GetrsJob, Job>;
+
+template <class Job>
+int right_sides_of([[maybe_unused]] const Job& job) {
+  if constexpr (has_right_sides<Job>) {
+    return job.nrhs;
+  } else {
+    return 0;
+  }
+}
 
 }  // namespace detail
 }  // namespace myriad

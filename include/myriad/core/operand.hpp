@@ -112,7 +112,10 @@ struct Batch {
   }
 
   [[nodiscard]] Batch transposed() const { return {base, pointers, stride, offset, ld, !row_major}; }
-  [[nodiscard]] Batch<const S> as_const() const { return {base, pointers, stride, offset, ld, row_major}; }
+  [[nodiscard]] Batch oriented(Op op) const { return op == Op::none ? *this : transposed(); }
+  [[nodiscard]] MYRIAD_INLINE Batch<const S> as_const() const {
+    return {base, pointers, stride, offset, ld, row_major};
+  }
 
   [[nodiscard]] auto as_mutable() const {
     using Plain = std::remove_const_t<S>;
@@ -126,6 +129,7 @@ struct PivotLists {
   Index stride = 0;
 
   MYRIAD_INLINE const int* operator[](Index index) const { return base + index * stride; }
+  [[nodiscard]] PivotLists skip(Index count) const { return {(*this)[count], stride}; }
 };
 
 }  // namespace myriad::detail

@@ -18,6 +18,11 @@ struct Size {
 template <int N>
 inline constexpr Size<N> size{};
 
+struct InDouble {};
+
+/// For inverses, solves and determinants: computes in double precision, whatever the type of the storage.
+inline constexpr InDouble in_double{};
+
 namespace detail {
 
 inline constexpr int any_size = 0;
@@ -34,7 +39,11 @@ template <class... Options>
 inline constexpr bool names_backend = (std::is_same_v<Options, Backend> || ...);
 
 template <class... Options>
-using IfOptions = std::enable_if_t<((std::is_same_v<Options, Backend> || size_in<Options> != any_size) && ...), int>;
+inline constexpr bool widens = (std::is_same_v<Options, InDouble> || ...);
+
+template <class... Options>
+using IfOptions =
+    std::enable_if_t<((names_backend<Options> || widens<Options> || size_in<Options> != any_size) && ...), int>;
 
 inline Backend chosen_backend() { return Backend::automatic; }
 
@@ -44,7 +53,7 @@ Backend chosen_backend([[maybe_unused]] First first, [[maybe_unused]] Rest... re
     static_assert(!names_backend<Rest...>, "myriad: a call takes one Backend");
     return first;
   } else {
-    static_assert(promised_size<Rest...> == any_size, "myriad: a call takes one size<N>");
+    static_assert(widens<First> || promised_size<Rest...> == any_size, "myriad: a call takes one size<N>");
     return chosen_backend(rest...);
   }
 }

@@ -20,6 +20,7 @@ struct Extents {
 
   [[nodiscard]] bool empty() const { return batch == 0 || rows == 0 || cols == 0; }
   [[nodiscard]] Index elements() const { return batch * rows * cols; }
+  [[nodiscard]] Extents oriented(Op op) const { return op == Op::none ? *this : Extents{batch, cols, rows}; }
 };
 
 inline void check_extents(const char* call, Extents extents, std::size_t element_bytes) {

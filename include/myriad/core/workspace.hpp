@@ -19,6 +19,10 @@ inline constexpr std::size_t large_workspace_limit = 4 * workspace_limit;
 /// On top of either, so that pivots do not turn one piece into two.
 inline constexpr std::size_t room_for_pivots = std::size_t{1} << 20U;
 
+inline std::size_t limit_for_factors(int n, bool in_place = false) {
+  return (n > largest_small && !in_place ? large_workspace_limit : workspace_limit) + room_for_pivots;
+}
+
 /// Room for a copy of a matrix and its pivots.
 template <class S>
 std::size_t factor_scratch_bytes(Index n) {
@@ -42,6 +46,12 @@ void for_each_piece(Index batch, Index most, Action action) {
   }
 }
 
+inline void* allocate_in_graph(std::size_t bytes, cudaStream_t capturing) {
+  void* memory = nullptr;
+  check_cuda(cudaMallocAsync(&memory, bytes, capturing), "allocating a graph's workspace");
+  return memory;
+}
+
 /// Borrows the context's workspace. Under capture the graph gets memory of its own instead, because it may be
 /// replayed after the context's has moved, or while another call uses it.
 class Workspace {
@@ -49,7 +59,7 @@ class Workspace {
   Workspace(const Context& context, std::size_t bytes) : state_(context.state()), scope_(context.device()) {
     if (bytes == 0) return;
     if (state_.memory.capturing()) {
-      check_cuda(cudaMallocAsync(&memory_, bytes, state_.stream), "allocating a graph's workspace");
+      memory_ = allocate_in_graph(bytes, state_.stream);
     } else {
       lock_ = std::unique_lock<std::mutex>(state_.workspace_mutex);
       state_.acquire_workspace(bytes);

@@ -9,16 +9,12 @@
 #include "../core/jobs.hpp"
 #include "../core/options.hpp"
 #include "../vendor/checked_lapack.hpp"
+#include "../vendor/gemm.hpp"
 #include "../vendor/lu.hpp"
 #include "native.hpp"
+#include "widened.hpp"
 
 namespace myriad::detail {
-
-/// Parameter types that follow the element type of the matrices, so that owners and views convert to them.
-template <class Matrices>
-using Values = ArrayView<NonDeduced<ElementOf<Matrices>>>;
-template <class Matrices>
-using RealValues = ArrayView<NonDeduced<Real<ElementOf<Matrices>>>>;
 
 template <class T>
 class LuCall : public Arguments<T> {
@@ -28,11 +24,9 @@ class LuCall : public Arguments<T> {
   /// `batch` is that of the results; `a` has the same, or is broadcast.
   template <class Matrices>
   LuCall(const Context& context, const char* call, const char* name, const Matrices& a, Index batch)
-      : Arguments<T>(context, call), name_(name) {
-    const Index n = a.rows();
-    if (a.cols() != n) fail(call, ": ", name, " is ", n, " x ", a.cols(), ", expected a square matrix");
-    square_ = {batch, static_cast<int>(n), this->input(name, a, {batch, n, n}), {}};
-    broadcast_ = a.batch() == 1;
+      : Arguments<T>(context, call), name_(name), inputs_(a.batch()) {
+    const int n = this->side_of(name, a);
+    square_ = {batch, n, this->input(name, a, {batch, n, n}), {}};
   }
 
   LuCall& with_info(ArrayView<int> info) {
@@ -53,8 +47,7 @@ class LuCall : public Arguments<T> {
 
   /// Says that `a` holds LU factors, with these pivots.
   LuCall& with_pivots(ArrayView<const int> pivots) {
-    const Index n = square_.n;
-    pivots_ = {this->array("pivots", pivots, broadcast_ ? n : square_.batch * n), broadcast_ ? 0 : n};
+    pivots_ = this->pivots(pivots, inputs_, square_.n);
     return *this;
   }
 
@@ -66,8 +59,17 @@ class LuCall : public Arguments<T> {
 
   template <class Factors, class... Options>
   void factor(Factors&& factors, ArrayView<int> pivots, Options... options) {
-    const Batch<S> out = this->output(name_, std::forward<Factors>(factors), extents(square_.n), name_);
-    run(FactorJob<S>{square_, out, this->array("pivots", pivots, square_.batch * square_.n)}, options...);
+    refuse_widening<Options...>();
+    run(borrowing(factor_job(name_, std::forward<Factors>(factors), pivots), options...), options...);
+  }
+
+  template <class Factors, class... Options>
+  void factor_shifted(const Coefficient<T>& alpha, const Coefficient<T>& beta, Factors&& factors, ArrayView<int> pivots,
+                      const OptionalMask& mask, Options...) {
+    const Index batch = square_.batch;
+    run_own<Options...>(ShiftedFactorJob<S>{factor_job("lu", std::forward<Factors>(factors), pivots),
+                                            this->per_matrix("alpha", alpha, batch),
+                                            this->per_matrix("beta", beta, batch), this->mask(mask, batch)});
   }
 
   template <class... Options>
@@ -77,6 +79,7 @@ class LuCall : public Arguments<T> {
 
   template <class... Options>
   void determinant_from_factors(Options...) {
+    refuse_widening<Options...>();
     check_size<promised_size<Options...>>();
     run_native(this->context(), DiagonalJob<S>{{square_, pivots_}, known_info_});
   }
@@ -88,6 +91,7 @@ class LuCall : public Arguments<T> {
 
   template <class Inverse, class... Options>
   void invert_factors(Inverse&& inverse, Options... options) {
+    refuse_widening<Options...>();
     run(GetriJob<S>{{square_, pivots_}, inverse_operand(std::forward<Inverse>(inverse))}, options...);
   }
 
@@ -99,14 +103,56 @@ class LuCall : public Arguments<T> {
   }
 
   template <class B, class X, class... Options>
-  void substitute(Op op, const B& b, X&& x, Options... options) {
-    const Batch<const S> in = this->input("b", b, extents(b.cols()));
-    const Batch<S> out = this->output("b", std::forward<X>(x), extents(b.cols()), "b");
-    check_size<promised_size<Options...>>();
-    if (out) run(GetrsJob<S>{{square_, pivots_}, op, static_cast<int>(b.cols()), in, out}, options...);
+  void substitute(Op op, const B& b, const char* x_name, X&& x, Options... options) {
+    refuse_widening<Options...>();
+    const GetrsJob<S> job = getrs_job<Options...>(op, b, x_name, std::forward<X>(x));
+    if (job.x) run(borrowing(job, options...), options...);
+  }
+
+  template <class B, class X, class... Options>
+  void substitute_where(Op op, const B& b, X&& x, ArrayView<const int> mask, Options...) {
+    const MaskedGetrsJob<S> job{getrs_job<Options...>(op, b, "x", std::forward<X>(x)), this->mask(mask, square_.batch)};
+    if (job.x) run_own<Options...>(job);
   }
 
  private:
+  template <class... Options>
+  static constexpr void refuse_widening() {
+    static_assert(!widens<Options...>,
+                  "myriad: in_double is for inverses, solves and determinants, not stored factors");
+  }
+
+  template <class Factors>
+  FactorJob<S> factor_job(const char* name, Factors&& factors, ArrayView<int> pivots) {
+    return {square_, this->output(name, std::forward<Factors>(factors), extents(square_.n), name_),
+            this->array("pivots", pivots, square_.batch * square_.n)};
+  }
+
+  template <class... Options, class B, class X>
+  GetrsJob<S> getrs_job(Op op, const B& b, const char* x_name, X&& x) {
+    const Batch<const S> in = this->input("b", b, extents(b.cols()));
+    const Batch<S> out = this->output(x_name, std::forward<X>(x), extents(b.cols()), "b");
+    check_size<promised_size<Options...>>();
+    return {{square_, pivots_}, op, static_cast<int>(b.cols()), in, out};
+  }
+
+  template <class Job, class... Options>
+  static Job borrowing(Job job, [[maybe_unused]] Options... options) {
+    constexpr int promised = promised_size<Options...>;
+    if constexpr (promised == any_size || promised >= vendor::smallest_for_cublas_updates) {
+      job.borrowed = vendor::product_for_updates<S>(job.n, chosen_backend(options...));
+    }
+    return job;
+  }
+
+  /// For the jobs that no vendor has.
+  template <class... Options, class Job>
+  void run_own(const Job& job) const {
+    refuse_widening<Options...>();
+    check_size<promised_size<Options...>>();
+    run_native<promised_size<Options...>>(this->context(), job);
+  }
+
   [[nodiscard]] Extents extents(Index cols) const { return {square_.batch, square_.n, cols}; }
 
   template <class Inverse>
@@ -121,11 +167,20 @@ class LuCall : public Arguments<T> {
     }
   }
 
-  /// cuBLAS's LU breaks the contract on singular and tiny matrices, so `automatic` never chooses it.
   template <class Job, class... Options>
   void run(const Job& job, Options... options) const {
+    check_size<promised_size<Options...>>();
+    if constexpr (widens<Options...> && !std::is_same_v<S, Wide<S>>) {
+      if (job.batch > 0) run_widened(this->context(), job, [&](const auto& wide) { choose_path(wide, options...); });
+    } else {
+      choose_path(job, options...);
+    }
+  }
+
+  /// cuBLAS's LU breaks the contract on singular and tiny matrices, so `automatic` never chooses it.
+  template <class Job, class... Options>
+  void choose_path(const Job& job, Options... options) const {
     constexpr int promised = promised_size<Options...>;
-    check_size<promised>();
     [[maybe_unused]] const Backend backend = chosen_backend(options...);
     if constexpr (names_backend<Options...>) {
       if (backend == Backend::vendor && job.batch > 0 && job.n > 0) {
@@ -140,7 +195,7 @@ class LuCall : public Arguments<T> {
   }
 
   const char* name_;
-  bool broadcast_;
+  Index inputs_;
   SquareJob<S> square_;
   PivotLists pivots_;
   const int* known_info_ = nullptr;

@@ -28,6 +28,11 @@ void run_native(const Context& context, const Job& job) {
 }
 
 template <class S>
+ElementwiseJob<S> each_element(Extents extents, Batch<S> to) {
+  return {extents.empty() ? 0 : extents.batch, static_cast<int>(extents.rows), static_cast<int>(extents.cols), to};
+}
+
+template <class S>
 bool is_packed(const Batch<S>& matrices, Extents extents, Layout layout) {
   const bool vectors = extents.rows == 1 || extents.cols == 1;
   const Index line = matrices.row_major ? extents.cols : extents.rows;
@@ -42,8 +47,7 @@ void copy_matrices(const Context& context, Extents extents, Batch<const S> from,
   if (is_packed(from, extents, layout) && is_packed(to, extents, layout)) {
     copy_bytes(context, to.base, from.base, static_cast<std::size_t>(extents.elements()) * sizeof(S));
   } else {
-    run_native(context,
-               CopyJob<S>{extents.batch, static_cast<int>(extents.rows), static_cast<int>(extents.cols), from, to});
+    run_native(context, CopyJob<S>{each_element(extents, to), from});
   }
 }
 

@@ -23,6 +23,10 @@ struct CudaThreads {
     return __any_sync(whole_warp, condition ? 1 : 0) != 0;
   }
 
+  __device__ __forceinline__ static unsigned warp_ballot(bool condition) {
+    return __ballot_sync(whole_warp, condition ? 1 : 0);
+  }
+
   __device__ __forceinline__ static bool block_any(bool condition) { return __syncthreads_or(condition ? 1 : 0) != 0; }
 
   template <class Value, class Move>
@@ -189,6 +193,13 @@ struct CudaThreads {
   /// Compares as unsigned, so that -1 is the largest value.
   __device__ __forceinline__ static void atomic_min(Index* to, Index value) {
     atomicMin(reinterpret_cast<unsigned long long*>(to), static_cast<unsigned long long>(value));
+  }
+};
+
+/// For a user's kernel, whose blocks may have several dimensions.
+struct ThreadsOfAnyBlock : CudaThreads {
+  __device__ __forceinline__ static int index() {
+    return static_cast<int>(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z));
   }
 };
 

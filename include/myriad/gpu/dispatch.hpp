@@ -1,4 +1,4 @@
-// Turns a job into launches, and finds them workspace. Plain C++: whoever includes this defines `launch`.
+// Turns a job into launches. Plain C++: whoever includes this defines `launch`.
 #pragma once
 
 #include <algorithm>
@@ -11,47 +11,15 @@
 #include "../core/jobs.hpp"
 #include "../core/options.hpp"
 #include "../core/workspace.hpp"
-#include "launch.hpp"
+#include "blas_dispatch.hpp"
+#include "launch_items.hpp"
+#include "masked_dispatch.hpp"
+#include "mixed_dispatch.hpp"
 #include "run.hpp"
 #include "selection.hpp"
 #include "stepwise.hpp"
 
 namespace myriad::detail::gpu {
-
-/// Where a kernel's workspace is, if the caller already holds the context's; and how much it may take.
-struct LentWorkspace {
-  std::byte* data = nullptr;
-  std::size_t limit = workspace_limit;
-};
-
-/// For a kernel that takes workspace: enough blocks to fill the card, as far as the limit allows.
-template <class Kernel>
-Index blocks_in_turns(const Context& context, const Kernel& kernel, std::size_t limit) {
-  const Index resident = Index{Kernel::min_blocks} * context.state().multiprocessors;
-  return items_in_workspace(smaller(kernel.items(), resident), kernel.workspace_each(), limit);
-}
-
-template <class Kernel>
-std::size_t kernel_workspace_bytes([[maybe_unused]] const Context& context, [[maybe_unused]] const Kernel& kernel,
-                                   [[maybe_unused]] std::size_t limit = workspace_limit) {
-  if constexpr (Kernel::takes_workspace) {
-    return static_cast<std::size_t>(blocks_in_turns(context, kernel, limit)) * kernel.workspace_each();
-  } else {
-    return 0;
-  }
-}
-
-template <class Kernel>
-void launch_for_items(const Context& context, const Kernel& kernel, [[maybe_unused]] LentWorkspace lent = {}) {
-  if constexpr (Kernel::takes_workspace) {
-    const Index blocks = blocks_in_turns(context, kernel, lent.limit);
-    const Workspace own(context, lent.data != nullptr ? 0 : static_cast<std::size_t>(blocks) * kernel.workspace_each());
-    std::byte* const memory = lent.data != nullptr ? lent.data : own.data();
-    launch(context, InTurns<Kernel>{kernel, blocks, memory, kernel.workspace_each()}, blocks);
-  } else {
-    launch(context, kernel, kernel.blocks(kernel.items()));
-  }
-}
 
 template <int N, class S>
 class SolveInSteps;
@@ -63,6 +31,8 @@ void launch_lu(const Context& context, const Job& job, LentWorkspace lent = {}) 
       launch_for_items(context, kernel, lent);
     } else if constexpr (is_job<SolveJob, Job>) {
       SolveInSteps<N, typename Job::Scalar>(context, job).enqueue();
+    } else if constexpr (is_masked<Job>) {
+      run_masked_in_steps<N>(context, job);
     } else {
       run_stepwise(context, job);
     }
@@ -105,6 +75,7 @@ GetrsJob<S> join_columns(const Context& context, const GetrsJob<S>& job) {
   };
   GetrsJob<S> one = job;
   if (job.pivots.stride != 0 || job.batch > INT_MAX / job.nrhs || !join(one.b) || !join(one.x)) return job;
+  one.borrowed = nullptr;  // it might round a column according to its place
   one.nrhs *= static_cast<int>(std::exchange(one.batch, 1));
   const bool spreads = select_kernel<N>(context, one, [&]([[maybe_unused]] const auto& kernel) {
     if constexpr (is_stepwise<decltype(kernel)>) {
@@ -164,21 +135,20 @@ class SolveInSteps {
 template <int N, class Job>
 void run(const Context& context, const Job& job) {
   if constexpr (is_elementwise<Job>) {
-    const ElementwiseKernel<Job> kernel{{}, job};
-    launch(context, kernel, kernel.blocks());
+    launch_elementwise(context, job);
   } else if constexpr (std::is_same_v<Job, CountFailuresJob>) {
-    launch(context, CountFailuresKernel{{}, job}, FlatKernel::blocks(job.batch));
-  } else if constexpr (is_job<GemmJob, Job>) {
-    launch(context, GemmKernel<Job>{job}, job.batch);
+    launch(context, CountFailuresKernel{job}, divide_up<Index>(job.batch, CountFailuresKernel::items_per_block));
   } else if constexpr (is_job<DiagonalJob, Job>) {
     if (job.n <= largest_in<Tuning<typename Job::Scalar>::alone>) return launch_diagonal<1>(context, job);
     job.n <= warp_size ? launch_diagonal<4>(context, job) : launch_diagonal<warp_size>(context, job);
   } else if constexpr (is_job<RectangularJob, Job>) {
     run_stepwise(context, job);
-  } else if constexpr (is_job<GetrsJob, Job>) {
+  } else if constexpr (is_job<GetrsJob, Job> && !is_masked<Job>) {
     launch_lu<N>(context, join_columns<N>(context, job));
-  } else {
+  } else if constexpr (is_square_job<Job>) {
     launch_lu<N>(context, job);
+  } else {
+    enqueue(context, job);
   }
 }
 

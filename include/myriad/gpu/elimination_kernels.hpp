@@ -18,6 +18,7 @@ template <class Job, class Shape, int N, int MinBlocks>
 struct EliminationKernel : TileKernel<Shape, MinBlocks> {
   using S = typename Job::Scalar;
   static constexpr bool inverts = is_job<InverseJob, Job>;
+  static constexpr bool shifts = is_job<ShiftedFactorJob, Job>;
   static constexpr bool in_panels = Shape::panel_width > 0;
   static constexpr int teams = Stage<S, Shape>::teams;
   using Place = typename Stage<S, Shape>::Place;
@@ -30,6 +31,7 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
 
   Job job;
 
+  [[nodiscard]] MYRIAD_INLINE static int tiles() { return 1; }
   [[nodiscard]] MYRIAD_INLINE Index items() const { return job.batch; }
   [[nodiscard]] static std::size_t workspace_each() { return Stage<S, Shape>::workspace_bytes; }
 
@@ -37,7 +39,7 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
   MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& shared, std::byte* workspace = nullptr) const {
     using Eliminators = Team<Threads, Shape::lanes, Shape::groups>;
     const Eliminators team(threads);
-    const Assignment<Eliminators::size> work(threads.index(), block, items());
+    const Assignment<Eliminators::size> work(threads, block, job, 1);
     if (work.warp_is_idle) return;
     const int n = N == any_size ? job.n : N;
     const TileIo<S, Shape, Eliminators> io(team, shared.stage, work, n, workspace);
@@ -48,25 +50,25 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
 
     // Says where the rows and columns of the result are. `column_of_step` is needed for an inverse only.
     const auto record = [&](const auto& order, auto column_of_step) {
-      MYRIAD_UNROLL
-      for (int i = 0; i < std::decay_t<decltype(order)>::rows; ++i) {
-        const int row = order.row(i);
-        if (row >= n) continue;
-        const int step = order.step(i);
+      order.for_each_retired(n, [&](int row, int step, int from) {
         io.row_of(step) = static_cast<Place>(row);
         io.col_of(row) = static_cast<Place>(inverts ? column_of_step(step) : row);
-        swapped_from[step] = static_cast<Place>(order.swapped_from(i));
-      }
+        swapped_from[step] = static_cast<Place>(from);
+      });
     };
     int info = 0;
     if constexpr (in_panels) {
-      eliminate_in_slabs<Shape, inverts>(team, shared.exchange[work.slot], io, job.a[work.index], n,
-                                         is_job<SolveJob, Job>,
+      const auto hold = [&](int first, int cols) {
+        io.hold(job.a[work.index].from(0, first), cols);
+        if constexpr (shifts) io.shift_held(job.alpha[work.index], job.beta[work.index], first, cols);
+      };
+      eliminate_in_slabs<Shape, inverts>(team, shared.exchange[work.slot], io, hold, n, is_job<SolveJob, Job>,
                                          [&](const auto& order) { record(order, [](int step) { return step; }); });
       info = first_zero_pivot(team, n, pivot);
     } else {
       TileElimination<S, Shape, Eliminators> tile(team, shared.exchange[work.slot], n);
       io.load(job.a, tile.a);
+      if constexpr (shifts) io.shift(job.alpha[work.index], job.beta[work.index], tile.a);
       if constexpr (inverts) {
         tile.invert();
       } else {
@@ -130,9 +132,9 @@ struct EliminationKernel : TileKernel<Shape, MinBlocks> {
 
     if (team.first_group_in_warp() >= job.nrhs) return;
     if (wide == 1 || job.nrhs <= Team::groups) {
-      solve_columns<1>(team, substitution, source, true, job, n, work.index, team.group(), work.live);
+      solve_columns<1>(substitution, source, true, job, work.index, team.group(), work.live);
     } else {
-      solve_columns<wide>(team, substitution, source, true, job, n, work.index, team.group(), work.live);
+      solve_columns<wide>(substitution, source, true, job, work.index, team.group(), work.live);
     }
   }
 };

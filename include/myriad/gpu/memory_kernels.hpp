@@ -1,9 +1,8 @@
-// Kernels that leave their matrices in global memory: diagonals, products, copies and counts.
+// Kernels that leave their matrices in global memory: diagonals, products and counts.
 #pragma once
 
 #include <cstddef>
 
-#include "../algorithm/elementwise.hpp"
 #include "../algorithm/in_memory.hpp"
 #include "../algorithm/team.hpp"
 #include "../core/jobs.hpp"
@@ -71,45 +70,12 @@ void launch_diagonal(const Context& context, const DiagonalJob<S>& job) {
   launch(context, DiagonalKernel<S, Lanes>{{}, job}, DiagonalKernel<S, Lanes>::blocks(job.batch));
 }
 
-/// The shape of the kernels that make one pass over a flat range.
-struct FlatKernel {
+struct CountFailuresKernel {
   static constexpr int block_size = 256;
   static constexpr int min_blocks = 1;
   static constexpr int items_per_block = 8 * block_size;
   struct Shared {};
 
-  static Index blocks(Index items) { return divide_up<Index>(items, items_per_block); }
-};
-
-template <class Job>
-struct ElementwiseKernel : FlatKernel {
-  Job job;
-
-  [[nodiscard]] Index blocks() const { return FlatKernel::blocks(element_order(job).size()); }
-
-  template <class Threads>
-  MYRIAD_INLINE void operator()(Threads threads, Index block, Shared&) const {
-    const ElementOrder order = element_order(job);
-    const auto length = static_cast<unsigned>(order.line_length);
-    const auto count = static_cast<unsigned>(order.line_count);
-    // Only the block's first element needs 64-bit division.
-    const Index first_line = block * items_per_block / length;
-    const Index first_matrix = first_line / count;
-    const auto at_start = static_cast<unsigned>(block * items_per_block - first_line * length);
-    const auto line_start = static_cast<unsigned>(first_line - first_matrix * count);
-    for (int item = threads.index(); item < items_per_block; item += block_size) {
-      const unsigned along = at_start + static_cast<unsigned>(item);
-      const unsigned lines = line_start + along / length;
-      const Index matrix = first_matrix + lines / count;
-      if (matrix >= order.batch) break;
-      const auto at = static_cast<int>(along % length);
-      const auto line = static_cast<int>(lines % count);
-      write_element(job, matrix, order.row_major ? line : at, order.row_major ? at : line);
-    }
-  }
-};
-
-struct CountFailuresKernel : FlatKernel {
   CountFailuresJob job;
 
   template <class Threads>

@@ -10,8 +10,8 @@
 #include "../core/context.hpp"
 #include "../core/jobs.hpp"
 #include "../core/operand.hpp"
+#include "elementwise_kernel.hpp"
 #include "launch.hpp"
-#include "memory_kernels.hpp"
 #include "panel_kernels.hpp"
 #include "permutation_kernels.hpp"
 #include "side_stream.hpp"
@@ -24,7 +24,11 @@ namespace myriad::detail::gpu {
 template <class S>
 class RecursiveLu {
  public:
-  RecursiveLu(const Context& context, Index batch) : context_(context), batch_(batch) {}
+  /// Up to here it is quicker to read the factors again for each column than to waste most of a tile.
+  static constexpr int few_columns = 2;
+
+  RecursiveLu(const Context& context, Index batch, BorrowedProduct<S> borrowed = nullptr)
+      : context_(context), batch_(batch), borrowed_(borrowed) {}
 
   /// Does nothing if `to` is `from`.
   void copy(Batch<const S> from, Batch<S> to, int rows, int cols) const {
@@ -44,11 +48,12 @@ class RecursiveLu {
     swap_rows(b, {x, n, cols, pivots, 0, plain ? n : 0, false});
     // The unit triangle comes first in LU, and last in its transpose.
     for (const bool upper : {false, true}) {
-      const Sweep<S> sweep{plain ? lu : lu.transposed(), op == Op::adjoint, upper, upper != plain, x, n, cols};
-      cols <= few_columns ? solve<true>(sweep) : solve(sweep);
+      solve_triangle({lu.oriented(op), op == Op::adjoint, upper, upper != plain, x, n, cols});
     }
     if (!plain) swap_rows(x.as_const(), {x, n, cols, pivots, 0, n, true});
   }
+
+  void solve_triangle(const Sweep<S>& sweep) const { sweep.cols <= few_columns ? solve<true>(sweep) : solve(sweep); }
 
   /// getri, apart from the factors. `places` is room for n numbers a matrix.
   void invert(Batch<const S> lu, PivotLists pivots, int n, Batch<S> x, int* places) const {
@@ -58,8 +63,8 @@ class RecursiveLu {
   }
 
  private:
-  /// Up to here it is quicker to read the factors again for each column than to waste most of a tile.
-  static constexpr int few_columns = 2;
+  /// From this many terms and columns, a borrowed product is quicker than strips.
+  static constexpr int smallest_borrowed = 256;
 
   static constexpr LaunchShape narrow = Tuning<S>::strips[0], wide = Tuning<S>::strips[1];
   using NarrowStrips =
@@ -159,8 +164,7 @@ class RecursiveLu {
         (count == 0 || waves(by_columns) >= 2)) {
       return enqueue_swaps(by_columns);
     }
-    const ElementwiseKernel<CopyJob<S>> copier{{}, {batch_, swaps.rows, swaps.cols, from, swaps.a}};
-    if (copies) launch(context_, copier, copier.blocks(), stream_);
+    if (copies) launch_elementwise(context_, CopyJob<S>{{batch_, swaps.rows, swaps.cols, swaps.a}, from}, stream_);
     if (count > 0) enqueue_swaps(SwapKernel<S>{swaps});
   }
 
@@ -171,9 +175,14 @@ class RecursiveLu {
     enqueue(kernel);
   }
 
+  [[nodiscard]] bool borrows_for(const Sweep<S>& sweep) const {
+    return borrowed_ != nullptr && smaller(sweep.terms.size(), sweep.cols) >= smallest_borrowed;
+  }
+
   /// Whole strips save launches and trips through memory, but where there are few of them only products fill the card.
   /// The identity's differ in length, so it takes more of them.
   [[nodiscard]] bool takes_whole_strips(const Sweep<S>& sweep) const {
+    if (borrows_for(sweep) && sweep.rows.size() > smallest_borrowed + widest_panel) return false;
     return sweep.rows.size() <= largest_small || waves(WideStrips{sweep}) >= (sweep.start == Start::identity ? 2 : 0.8);
   }
 
@@ -200,6 +209,7 @@ class RecursiveLu {
     if constexpr (FewColumns) {
       sweep.solves() ? enqueue(VectorTriangleKernel<S>{sweep}) : enqueue(VectorProductKernel<S>{sweep});
     } else {
+      if (!sweep.solves() && borrows_for(sweep) && borrowed_(context_, sweep.as_product(batch_))) return;
       const bool little_work = sweep.n <= narrow.capacity || waves(WideStrips{sweep}) < 0.5;
       little_work ? enqueue(NarrowStrips{sweep}) : enqueue(WideStrips{sweep});
     }
@@ -207,6 +217,7 @@ class RecursiveLu {
 
   const Context& context_;
   Index batch_;
+  BorrowedProduct<S> borrowed_;
   cudaStream_t stream_ = context_.stream();
 };
 // NOLINTEND(misc-no-recursion)

@@ -77,36 +77,32 @@ auto select_elimination(const Context& context, const Job& job, Action action) {
   return select_row<EliminationKernel, Table, N>(context, job, action);
 }
 
-template <int N, class S, class Action>
-auto select_team_kernel(const Context& context, const FactorJob<S>& job, Action action) {
-  return select_elimination<Tuning<S>::factor, N>(context, job, action);
-}
-
-template <int N, class S, class Action>
-auto select_team_kernel(const Context& context, const SolveJob<S>& job, Action action) {
-  const bool broadcast = job.a.stride == 0 && job.batch > 1 && job.nrhs > 0;
-  if (job.nrhs > few_right_sides || broadcast) return action(Stepwise{});
-  return select_elimination<Tuning<S>::factor, N>(context, job, action);
-}
-
-template <int N, class S, class Action>
-auto select_team_kernel(const Context& context, const InverseJob<S>& job, Action action) {
-  return select_elimination<Tuning<S>::invert, N>(context, job, action);
-}
-
-template <int N, class S, class Action>
-auto select_team_kernel(const Context& context, const GetriJob<S>& job, Action action) {
-  return select_row<StagedSubstitutionKernel, Tuning<S>::staged, N>(context, job, action);
-}
-
-template <int N, class S, class Action>
-auto select_team_kernel(const Context& context, const GetrsJob<S>& job, Action action) {
-  if (job.nrhs == 1) return select_row<OneColumnKernel, Tuning<S>::streaming, N>(context, job, action);
-  // A tile costs much the same however few of its columns are in use.
-  if (job.nrhs <= few_right_sides + job.n / 8) {
-    return select_row<FewColumnsKernel, Tuning<S>::streaming, N>(context, job, action);
+template <int N, class Job, class Action>
+auto select_team_kernel(const Context& context, const Job& job, Action action) {
+  using Tables = Tuning<typename Job::Scalar>;
+  if constexpr (is_job<FactorJob, Job>) {
+    return select_elimination<Tables::factor, N>(context, job, action);
+  } else if constexpr (is_job<SolveJob, Job>) {
+    const bool broadcast = job.a.stride == 0 && job.batch > 1 && job.nrhs > 0;
+    if (job.nrhs > few_right_sides || broadcast) return action(Stepwise{});
+    return select_elimination<Tables::factor, N>(context, job, action);
+  } else if constexpr (is_job<InverseJob, Job>) {
+    return select_elimination<Tables::invert, N>(context, job, action);
+  } else {
+    if constexpr (is_job<GetrsJob, Job>) {
+      if (job.nrhs == 1) return select_row<OneColumnKernel, Tables::streaming, N>(context, job, action);
+      // A tile costs much the same however few of its columns are in use.
+      if (job.nrhs <= few_right_sides + job.n / 8) {
+        return select_row<FewColumnsKernel, Tables::streaming, N>(context, job, action);
+      }
+    }
+    if constexpr (is_masked<Job>) {
+      // So many right-hand sides are too rare with a mask to be worth compiling again.
+      return action(Stepwise{});
+    } else {
+      return select_row<StagedSubstitutionKernel, Tables::staged, N>(context, job, action);
+    }
   }
-  return select_row<StagedSubstitutionKernel, Tuning<S>::staged, N>(context, job, action);
 }
 
 /// Calls `action` with the kernel for a job of the LU family.

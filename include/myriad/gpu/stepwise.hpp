@@ -22,10 +22,6 @@ struct Stepwise {
 template <class Kernel>
 inline constexpr bool is_stepwise = std::is_same_v<std::decay_t<Kernel>, Stepwise>;
 
-inline std::size_t limit_for_factors(int n, bool in_place = false) {
-  return (n > largest_small && !in_place ? large_workspace_limit : workspace_limit) + room_for_pivots;
-}
-
 template <class S>
 void run_stepwise(const Context& context, const RectangularJob<S>& job) {
   // Only these matrices can be small enough to need more blocks than a launch has.
@@ -38,7 +34,7 @@ void run_stepwise(const Context& context, const RectangularJob<S>& job) {
 
 template <class S>
 void run_stepwise(const Context& context, const GetrsJob<S>& job) {
-  RecursiveLu<S>(context, job.batch).substitute(job.op, job.a, job.pivots, job.n, job.b, job.x, job.nrhs);
+  RecursiveLu<S>(context, job.batch, job.borrowed).substitute(job.op, job.a, job.pivots, job.n, job.b, job.x, job.nrhs);
   launch_diagonal<warp_size>(context, DiagonalJob<S>{job, nullptr, job.x, job.nrhs});
 }
 
@@ -47,7 +43,7 @@ template <class S>
 void factor_stepwise(const Context& context, const FactorJob<S>& job, bool lower_is_wanted = true) {
   const bool scans_diagonal = job.report.wants_determinant();
   int* const info = scans_diagonal ? nullptr : job.report.info;
-  RecursiveLu<S>(context, job.batch)
+  RecursiveLu<S>(context, job.batch, job.borrowed)
       .factor(job.a, {job.batch, job.n, job.n, job.factors, job.pivots, info}, lower_is_wanted);
   if (!scans_diagonal) return;
   launch_diagonal<warp_size>(
@@ -72,14 +68,15 @@ class StepsInWorkspace {
     int* const lists = reinterpret_cast<int*>(workspace.data() + static_cast<std::size_t>(piece_) * square_bytes_);
     for_each_piece(job_.batch, piece_, [&](Index first, Index count) {
       const RecursiveLu<S> lu(context, count);
-      FactoredJob<S> factored{{count, n, job_.a.skip(first), job_.report.skip(first)}, {lists, n}};
+      const SquareJob<S> piece{count, n, job_.a.skip(first), job_.report.skip(first)};
       if constexpr (is_job<FactorJob, Job>) {
-        factor_stepwise(context, FactorJob<S>{factored, squares, lists}, false);
+        factor_stepwise(context, FactorJob<S>{piece, squares, lists}, false);
       } else {
+        FactoredJob<S> factored{piece, {lists, n}};
         if constexpr (is_job<InverseJob, Job>) {
           lu.factor(factored.a, {count, n, n, squares, lists, nullptr});
         } else {
-          factored.pivots = {job_.pivots[first], job_.pivots.stride};
+          factored.pivots = job_.pivots.skip(first);
           if (square_bytes_ != 0) lu.copy(factored.a, squares, n, n);
         }
         if (square_bytes_ != 0) factored.a = squares.as_const();

@@ -20,40 +20,16 @@ struct TileKernel : Packing<Shape::team_size> {
 /// As many right-hand sides as can share one pass over the factors. The fused solve takes no more.
 inline constexpr int few_right_sides = 4;
 
-/// What getrs stores. Its kernels differ only in the signs of zeros, which must not tell which one a batch took.
-template <class S>
-MYRIAD_INLINE S solution(bool solved, S value) {
-  return select(solved, unsigned_zeros(value), not_a_number<S>());
-}
-
-/// Solves for columns `first`, `first + Team::groups`, ... of one matrix's right-hand sides, `Cols` in all.
-/// Row i of PB is row `source[i]` of B.
-template <int Cols, class Team, class Substitution, int Rows, class Job>
-MYRIAD_INLINE void solve_columns(const Team& team, const Substitution& substitution, const int (&source)[Rows],
-                                 bool valid, const Job& job, int n, Index matrix, Index first, bool live) {
+/// `TileSubstitution::solve_columns` for one matrix of a job.
+template <int Cols, class Substitution, int Rows, class Job>
+MYRIAD_INLINE void solve_columns(const Substitution& substitution, const int (&source)[Rows], bool valid,
+                                 const Job& job, Index matrix, Index first, bool live) {
   using S = typename Job::Scalar;
-  const Op op = op_of(job);
-  const Matrix<const S> b = job.b[matrix];
   const Matrix<S> x = job.x[matrix];
-  const auto inside = [&](int i, int j) { return substitution.row(i) < n && first + j * Team::groups < job.nrhs; };
-
-  S values[Rows][Cols];
-  MYRIAD_UNROLL
-  for (int i = 0; i < Rows; ++i) {
-    const int row = op == Op::none ? source[i] : substitution.row(i);
-    MYRIAD_UNROLL
-    for (int j = 0; j < Cols; ++j) values[i][j] = inside(i, j) ? b(row, first + j * Team::groups) : S{};
-  }
-  const bool solved = substitution.solve(values) == 0 && valid;
-  team.sync_warp();  // x may be b
-  MYRIAD_UNROLL
-  for (int i = 0; i < Rows; ++i) {
-    const int row = op == Op::none ? substitution.row(i) : source[i];
-    MYRIAD_UNROLL
-    for (int j = 0; j < Cols; ++j) {
-      if (live && inside(i, j)) x(row, first + j * Team::groups) = solution(solved, values[i][j]);
-    }
-  }
+  substitution.template solve_columns<Cols>(source, first, job.nrhs, job.b[matrix],
+                                            [&](int i, Index j, bool solved, S value) {
+                                              if (live) x(i, j) = solution(solved && valid, value);
+                                            });
 }
 
 /// getrs for a few right-hand sides: a group takes `Cols` of them, and the factors pass by.
@@ -73,7 +49,7 @@ struct StreamingKernel : TileKernel<Shape, MinBlocks> {
   MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& shared) const {
     using Group = Team<Threads, Shape::lanes, 1>;
     const Group team(threads);
-    const Assignment<Group::size> work(threads.index(), block, items());
+    const Assignment<Group::size> work(threads, block, job, tiles());
     if (work.warp_is_idle) return;
     const int n = N == any_size ? job.n : N;
     const Index matrix = matrix_of(work.index, tiles());
@@ -81,8 +57,8 @@ struct StreamingKernel : TileKernel<Shape, MinBlocks> {
     const StreamedFactors<S, Shape, Group> factors(team, shared.windows[work.slot], n, oriented_matrix(job, matrix));
     int source[Shape::rows];
     const bool valid = trace_swaps(team, n, job.pivots[matrix], source);
-    solve_columns<Cols>(team, tile_substitution<FactorWindow<S, Shape>::width>(team, n, job.op, factors), source, valid,
-                        job, n, matrix, (work.index - matrix * tiles()) * Cols, work.live);
+    solve_columns<Cols>(tile_substitution<FactorWindow<S, Shape>::width>(team, n, job.op, factors), source, valid, job,
+                        matrix, (work.index - matrix * tiles()) * Cols, work.live);
   }
 };
 

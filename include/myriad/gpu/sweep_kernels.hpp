@@ -87,6 +87,7 @@ struct VectorTriangleKernel : Sweep<S> {
   };
 
   [[nodiscard]] MYRIAD_INLINE int tiles() const { return cols; }
+  [[nodiscard]] int threads_in_use() const { return round_up(rows.size(), warp_size); }
 
   template <class Threads>
   MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& shared) const {

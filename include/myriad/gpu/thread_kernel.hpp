@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "../algorithm/determinant.hpp"
+#include "../algorithm/elementwise.hpp"
 #include "../algorithm/team.hpp"
 #include "../algorithm/thread_lu.hpp"
 #include "../core/jobs.hpp"
@@ -77,6 +78,7 @@ struct ThreadKernel {
   static constexpr bool is_factored = std::is_base_of_v<FactoredJob<S>, Job>;
 
   static constexpr int warps = side * side * sizeof(S) <= 64 ? 8 : side * side * sizeof(S) <= 256 ? 4 : 2;
+  using Work = Assignment<1, warps>;
   static constexpr int block_size = warps * warp_size;
   static constexpr int min_blocks = MinBlocks;
   static constexpr bool takes_workspace = false;
@@ -88,6 +90,14 @@ struct ThreadKernel {
 
   Job job;
 
+  [[nodiscard]] MYRIAD_INLINE int tiles() const {
+    if constexpr (has_right_sides<Job>) {
+      return larger(1, divide_up(job.nrhs, side));
+    } else {
+      return 1;
+    }
+  }
+
   [[nodiscard]] MYRIAD_INLINE Index items() const { return job.batch * tiles(); }
   static Index blocks(Index items) { return divide_up<Index>(items, block_size); }
 
@@ -95,7 +105,7 @@ struct ThreadKernel {
   MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& shared) const {
     const Team<Threads, warp_size, 1> warp(threads);
     const int warp_in_block = threads.index() / warp_size;
-    const Assignment<1, warps> work(threads.index(), block, items());
+    const Work work(threads, block, job, tiles());
     if (work.warp_is_idle) return;
     const Index matrix = matrix_of(work.index, tiles());
     const Index first_col = (work.index - matrix * tiles()) * side;
@@ -109,6 +119,11 @@ struct ThreadKernel {
     [[maybe_unused]] const bool valid = read_pivots(matrix, n, lu);
     stage.load(oriented_matrix(job, matrix), n, first, [&](int) { return n; });
     for_each([&](int i, int j) { lu.a[i][j] = stage.own(i, j); });
+    if constexpr (is_job<ShiftedFactorJob, Job>) {
+      for_each([&, alpha = job.alpha[matrix], beta = job.beta[matrix]](int i, int j) {
+        lu.a[i][j] = shifted(alpha, lu.a[i][j], beta, i == j);
+      });
+    }
     if constexpr (!is_factored) lu.factor();
     const int info = report(threads, lu, stage, matrix, work.live && first_col == 0);
 
@@ -136,14 +151,6 @@ struct ThreadKernel {
   }
 
  private:
-  [[nodiscard]] MYRIAD_INLINE int tiles() const {
-    if constexpr (has_right_sides<Job>) {
-      return larger(1, divide_up(job.nrhs, side));
-    } else {
-      return 1;
-    }
-  }
-
   template <class Visit>
   MYRIAD_INLINE static void for_each(Visit visit) {
     MYRIAD_UNROLL

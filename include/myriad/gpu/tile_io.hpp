@@ -7,6 +7,7 @@
 
 #include "../algorithm/arithmetic.hpp"
 #include "../algorithm/divisor.hpp"
+#include "../algorithm/elementwise.hpp"
 #include "../algorithm/panel_update.hpp"
 #include "../algorithm/team.hpp"
 #include "../algorithm/tile.hpp"
@@ -92,6 +93,24 @@ class TileIo {
       }
     }
     team_.threads().finish_copies();
+    team_.sync();
+  }
+
+  /// Turns a tile of a into one of alpha a + beta I.
+  MYRIAD_INLINE void shift(S alpha, S beta, Tile& tile) const {
+    for_each([&](int i, int j) {
+      const bool near_diagonal =
+          j * Shape::groups < (i + 1) * Shape::lanes && i * Shape::lanes < (j + 1) * Shape::groups;
+      tile[i][j] = shifted(alpha, tile[i][j], beta, near_diagonal && row(i) == col(j));
+    });
+  }
+
+  /// The same for the columns in shared memory, which start at column `first`.
+  MYRIAD_INLINE void shift_held(S alpha, S beta, int first, int cols) const {
+    MYRIAD_UNROLL_BY(4)
+    for (int j = team_.group(); j < cols; j += Shape::groups) {
+      for_each_row(n_, [&](int i) { held(row(i), j) = shifted(alpha, held(row(i), j), beta, row(i) == first + j); });
+    }
     team_.sync();
   }
 

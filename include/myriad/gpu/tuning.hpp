@@ -22,8 +22,10 @@ struct LaunchShape {
 template <const auto& Table>
 inline constexpr int largest_in = Table[std::size(Table) - 1].capacity;
 
-/// Up to this size a matrix gives the same bits in a batch of any length, and a call is one kernel as a rule.
-inline constexpr int largest_small = 128;
+/// The longest side at which myriad's products are quicker than cuBLAS's, from the benchmark's `native` variant.
+struct Crossover {
+  int gemm, gemv;
+};
 
 inline constexpr int blocks_in_cluster = 8;
 inline constexpr int widest_panel = 64;
@@ -41,6 +43,7 @@ struct Tuning;
 // clang-format off
 template <>
 struct Tuning<float> {
+  static constexpr Crossover products{20, 32};
   static constexpr LaunchShape alone[] = {
       {2, 1, 1, 7}, {4, 1, 1, 5}, {6, 1, 1, 4}, {8, 1, 1, 4},
   };
@@ -79,6 +82,7 @@ struct Tuning<float> {
 
 template <>
 struct Tuning<double> {
+  static constexpr Crossover products{20, 32};
   static constexpr LaunchShape alone[] = {
       {2, 1, 1, 6}, {4, 1, 1, 6}, {8, 1, 1, 4},
   };
@@ -117,6 +121,7 @@ struct Tuning<double> {
 
 template <>
 struct Tuning<Complex<float>> {
+  static constexpr Crossover products{24, 32};
   static constexpr LaunchShape alone[] = {
       {2, 1, 1, 5}, {4, 1, 1, 6}, {6, 1, 1, 6}, {8, 1, 1, 4},
   };
@@ -156,6 +161,7 @@ struct Tuning<Complex<float>> {
 
 template <>
 struct Tuning<Complex<double>> {
+  static constexpr Crossover products{20, 12};
   static constexpr LaunchShape alone[] = {
       {2, 1, 1, 4}, {4, 1, 1, 4}, {6, 1, 1, 4},
   };

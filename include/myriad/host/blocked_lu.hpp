@@ -54,21 +54,28 @@ void factor_in_place(int rows, int cols, Matrix<S> a, int* pivots) {
   }
 }
 
+/// Overwrites b with the solution of t x = b, for n > 0.
+template <class S>
+void solve_triangle(int n, Factor<S> t, bool upper, bool unit_diagonal, Matrix<S> b, int cols) {
+  if (upper) {
+    // Back substitution is forward substitution with everything in reverse order.
+    t.matrix = t.matrix.reversed(n);
+    b = b.rows_reversed(n);
+  }
+  for (int k = 0; k < n; k += panel_width) {
+    substitute_panel(n - k, smaller(panel_width, n - k), t.from(k, k), unit_diagonal, b.from(k, 0), cols);
+  }
+}
+
 /// Overwrites b with the solution of op(A) x = b, for n > 0.
 template <class S>
 void substitute_in_place(int n, Op op, Matrix<const S> lu, const int* pivots, Matrix<S> b, int cols) {
   const bool transposed = op != Op::none;
   if (!transposed) swap_rows(b, cols, pivots, 0, n);
-  Factor<S> triangle{transposed ? lu.transposed() : lu, op == Op::adjoint};
+  // The unit triangle comes first in LU, and last in its transpose.
   for (int pass = 0; pass < 2; ++pass) {
-    // The unit triangle comes first in LU, and last in its transpose.
-    const bool unit_diagonal = transposed == (pass == 1);
-    for (int k = 0; k < n; k += panel_width) {
-      substitute_panel(n - k, smaller(panel_width, n - k), triangle.from(k, k), unit_diagonal, b.from(k, 0), cols);
-    }
-    // Back substitution is forward substitution with everything in reverse order.
-    triangle.matrix = triangle.matrix.reversed(n);
-    b = b.rows_reversed(n);
+    solve_triangle<S>(n, {transposed ? lu.transposed() : lu, op == Op::adjoint}, pass == 1, transposed == (pass == 1),
+                      b, cols);
   }
   if (transposed) swap_rows(b, cols, pivots, 0, n, true);
 }

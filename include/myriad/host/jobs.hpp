@@ -5,6 +5,9 @@
 
 #include "../algorithm/determinant.hpp"
 #include "../algorithm/in_memory.hpp"
+#include "../algorithm/inverse_update.hpp"
+#include "../algorithm/norm.hpp"
+#include "../algorithm/residual.hpp"
 #include "../core/config.hpp"
 #include "../core/jobs.hpp"
 #include "../core/workspace.hpp"
@@ -21,6 +24,14 @@ std::size_t scratch_bytes([[maybe_unused]] const Job& job) {
   } else {
     return 0;
   }
+}
+
+template <class S, int Rank = highest_fused_rank>
+using UpdateScratch = UpdateExchange<S, Rank, largest_fused_update>;
+
+template <class S>
+std::size_t scratch_bytes(const UpdateJob<S>&) {
+  return round_up<std::size_t>(sizeof(UpdateScratch<S>), 128);
 }
 
 class Worker {
@@ -73,12 +84,44 @@ class Worker {
     job.info[index] = first_zero_pivot(team_, steps, [&](int k) { return a(k, k); });
   }
 
+  template <class S>
+  void operator()(const TrsmJob<S>& job, Index index) const {
+    const Matrix<S> x = job.x[index];
+    if (job.scales) assign(x, job.n, job.cols, [&](Index i, Index j) { return multiply(job.alpha, x(i, j)); });
+    solve_triangle<S>(job.n, {job.t[index], job.conjugate}, job.upper, job.unit_diagonal, x, job.cols);
+    if (!job.unit_diagonal) in_team<NoExchange>(job, index);
+  }
+
+  template <class S>
+  void operator()(const NormJob<S>& job, Index index) const {
+    in_team<TeamValues<1>>(job, index);
+  }
+
+  template <class S>
+  void operator()(const ResidualJob<S>& job, Index index) const {
+    if (job.mask().accepts(index)) in_team<TeamValues<1>>(job, index);
+  }
+
+  template <class S>
+  void operator()(const UpdateJob<S>& job, Index index) const {
+    if (job.is_row_ratio()) return in_team<NoExchange>(job, index);
+    if (!job.mask.accepts(index)) return;
+    job.change.k == 1 ? run_in_team(team_, *reinterpret_cast<UpdateScratch<S, 1>*>(scratch_), job, index, true)
+                      : run_in_team(team_, *reinterpret_cast<UpdateScratch<S>*>(scratch_), job, index, true);
+  }
+
   template <class Job>
   void operator()(const Job& job, Index index) const {
     run_in_memory(team_, job, index);
   }
 
  private:
+  template <class Exchange, class Job>
+  void in_team(const Job& job, Index index) const {
+    Exchange exchange{};
+    run_in_team(team_, exchange, job, index, true);
+  }
+
   template <class S, class Value>
   static void assign(Matrix<S> to, int rows, int cols, Value value) {
     for (Index j = 0; j < cols; ++j) {

@@ -10,10 +10,6 @@
 
 namespace myriad::detail::host {
 
-struct OneThread {
-  [[nodiscard]] MYRIAD_INLINE static int index() { return 0; }
-};
-
 using Alone = Team<OneThread, 1, 1>;
 
 /// `substitute_panel` for a full panel. Returns false for any other, or if the processor lacks the vectors.

@@ -48,20 +48,54 @@ void run_one([[maybe_unused]] const Job& job, [[maybe_unused]] Index index, [[ma
 }
 
 template <class Job>
-void run(const Context& context, const Job& job) {
-  if constexpr (is_elementwise<Job>) {
-    const ElementOrder order = element_order(job);
-    for_each_matrix(context, job.batch, 0, [&](Index index, std::byte*) {
-      for (int line = 0; line < order.line_count; ++line) {
-        for (int at = 0; at < order.line_length; ++at) {
-          write_element(job, index, order.row_major ? line : at, order.row_major ? at : line);
-        }
-      }
-    });
-  } else {
-    for_each_matrix(context, job.batch, scratch_bytes(job),
-                    [&job](Index index, std::byte* scratch) { run_one(job, index, scratch); });
+void write_elements(const Job& job, Index index) {
+  const bool by_rows = job.to.row_major;
+  for (int line = 0; line < (by_rows ? job.rows : job.cols); ++line) {
+    for (int at = 0; at < (by_rows ? job.cols : job.rows); ++at) {
+      const int row = by_rows ? line : at;
+      const int col = by_rows ? at : line;
+      job.put(index, row, col, job.value(index, row, col));
+    }
   }
+}
+
+template <class Job>
+void run(const Context& context, const Job& job) {
+  for_each_matrix(context, job.batch, scratch_bytes(job), [&job](Index index, [[maybe_unused]] std::byte* scratch) {
+    if constexpr (is_elementwise<Job>) {
+      if (job.mask.accepts(index)) with_best_instructions([&] { write_elements(job, index); });
+    } else {
+      run_one(job, index, scratch);
+    }
+  });
+}
+
+template <class S>
+void run(const Context& context, const ShiftedFactorJob<S>& job) {
+  const ShiftJob<S> shift{{job.batch, job.n, job.n, job.factors}, job.alpha, job.beta, job.a};
+  FactorJob<S> in_place = job;
+  in_place.a = job.factors.as_const();
+  for_each_matrix(context, job.batch, scratch_bytes(in_place), [&](Index index, std::byte* scratch) {
+    if (!job.mask.accepts(index)) return;
+    with_best_instructions([&] { write_elements(shift, index); });
+    run_one(in_place, index, scratch);
+  });
+}
+
+template <class S>
+void run(const Context& context, const MaskedGetrsJob<S>& job) {
+  for_each_matrix(context, job.batch, 0, [&](Index index, std::byte* scratch) {
+    if (job.mask.accepts(index)) run_one<GetrsJob<S>>(job, index, scratch);
+  });
+}
+
+template <class Job>
+void run(const Context& context, const MixedJob<Job>& mixed) {
+  Job largest = mixed.job;
+  for (const SizeGroup& group : *mixed.groups) largest.n = larger(largest.n, group.n);
+  for_each_matrix(context, mixed.batch, scratch_bytes(largest), [&](Index index, std::byte* scratch) {
+    run_one(job_at(mixed.job, mixed.places[index], mixed.places[index].n), 0, scratch);
+  });
 }
 
 inline void run(const Context&, const CountFailuresJob& job) {
