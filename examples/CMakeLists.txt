@@ -1,12 +1,13 @@
-foreach(example first_inverse batched_solve heat_equation singular_matrix slater_determinants inside_an_application)
+set(need_a_gpu inside_a_kernel inside_an_application stiff_reactions)
+foreach(example batched_solve block_jacobi first_inverse heat_equation metropolis singular_matrix slater_determinants
+                ${need_a_gpu})
   add_executable(${example} ${example}.cu)
   target_link_libraries(${example} PRIVATE myriad::myriad)
   if(MYRIAD_BUILD_TESTS)
     add_test(NAME example.${example} COMMAND ${example})
     set_tests_properties(example.${example} PROPERTIES LABELS example)
+    if(example IN_LIST need_a_gpu AND NOT MYRIAD_REQUIRE_GPU)
+      set_tests_properties(example.${example} PROPERTIES SKIP_REGULAR_EXPRESSION "no usable GPU")
+    endif()
   endif()
 endforeach()
-
-if(MYRIAD_BUILD_TESTS AND NOT MYRIAD_REQUIRE_GPU)
-  set_tests_properties(example.inside_an_application PROPERTIES SKIP_REGULAR_EXPRESSION "no usable GPU")
-endif()
