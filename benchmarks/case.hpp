@@ -1,13 +1,22 @@
 // One line of the benchmark's output.
 #pragma once
 
+#include <algorithm>
+#include <iterator>
 #include <myriad/core/config.hpp>
 #include <optional>
 #include <string>
 
 #include "card.hpp"
+#include "in_kernel.hpp"
 
 namespace benchmark {
+
+/// The operations that `Routine` times.
+inline constexpr const char* routines =
+    "ger,trsm,geam,transpose,convert,norm,rcond,refine,row_ratio,row_update,column_update,rank_update,shifted_getrf,"
+    "masked_getrs,mixed_getrf,mixed_getrs,mixed_inverse,mixed_solve,mixed_slogdet,inverse_in_double,slogdet_in_double,"
+    "solve_in_kernel";
 
 struct Case {
   std::string op;
@@ -18,14 +27,24 @@ struct Case {
   myriad::Index batch;
   int nrhs;
 
-  [[nodiscard]] bool has_right_sides() const { return op == "getrs" || op == "solve"; }
+  [[nodiscard]] bool mentions(const char* word) const { return op.find(word) != std::string::npos; }
+  [[nodiscard]] bool has_right_sides() const { return mentions("getrs") || mentions("solve"); }
+  [[nodiscard]] bool is_mixed() const { return mentions("mixed"); }
+  [[nodiscard]] bool is_widened() const { return mentions("in_double"); }
+  [[nodiscard]] bool is_routine() const {
+    return (',' + std::string(routines) + ',').find(',' + op + ',') != std::string::npos;
+  }
 
   [[nodiscard]] bool is_transfer() const { return op == "copy_from" || op == "copy_to"; }
 
   [[nodiscard]] bool makes_sense() const {
     const bool is_product = op == "gemm" || op == "gemv";
-    if (nrhs != 1 && !has_right_sides()) return false;
-    if (is_transfer() && (variant == "allocating" || variant == "vendor")) return false;
+    if (nrhs != 1 && !has_right_sides() && op != "trsm" && op != "refine" && op != "rank_update") return false;
+    if (op == "solve_in_kernel" &&
+        (nrhs != 1 || std::count(std::begin(sizes_in_kernel), std::end(sizes_in_kernel), n) == 0))
+      return false;
+    if (is_routine()) return variant == "plain" && (!is_widened() || type == 's' || type == 'c');
+    if (is_transfer() && (variant == "allocating" || variant == "vendor" || variant == "native")) return false;
     if (variant == "transposed") return op == "getrs" || is_product;
     return variant != "broadcast" || has_right_sides() || is_product;
   }

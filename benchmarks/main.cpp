@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "problem.hpp"
+#include "routine.hpp"
 #include "transfer.hpp"
 
 namespace benchmark {
@@ -17,13 +18,14 @@ using myriad::Index;
 using Words = std::vector<std::string>;
 
 constexpr const char* usage = R"(Options take comma-separated lists.
-  --op       getrf,getrs,getri,inverse,solve,slogdet,gemm,gemv,copy_from,copy_to (default: all but the copies)
+  --op       getrf,getrs,getri,inverse,solve,slogdet,gemm,gemv (the default); copy_from,copy_to;
+             or "routines", or any of those that it stands for, below
   --type     s,d,c,z (default: all)
   --suite    full,small,untuned (default: all; ignored with --n)
   --n        sizes
   --batch    batch sizes (default: what fills the card)
-  --nrhs     right-hand sides of getrs and solve, or "n" (default: 1)
-  --variant  plain,allocating,row_major,padded,pointers,transposed,broadcast,vendor (default: plain)
+  --nrhs     right-hand sides, or the rank of rank_update; may be "n" (default: 1)
+  --variant  plain,allocating,row_major,padded,pointers,transposed,broadcast,native,vendor (default: plain)
   --max-n    skip larger sizes
   --vendor   yes or no: whether to time the vendor too (default: yes)
   --csv      a file for the results
@@ -33,10 +35,10 @@ constexpr const char* computations = "getrf,getrs,getri,inverse,solve,slogdet,ge
 
 const std::map<std::string, std::string>& choices() {
   static const std::map<std::string, std::string> all{
-      {"op", computations + std::string(",copy_from,copy_to")},
+      {"op", computations + std::string(",copy_from,copy_to,") + routines},
       {"type", "s,d,c,z"},
       {"suite", "full,small,untuned"},
-      {"variant", "plain,allocating,row_major,padded,pointers,transposed,broadcast,vendor"},
+      {"variant", "plain,allocating,row_major,padded,pointers,transposed,broadcast,native,vendor"},
       {"vendor", "yes,no"}};
   return all;
 }
@@ -72,6 +74,7 @@ std::map<std::string, std::string> parse(int argc, char** argv) {
     values[known[static_cast<std::size_t>(index)].name] = optarg;
   }
   if (optind != argc) throw std::invalid_argument(usage);
+  if (values["op"] == "routines") values["op"] = routines;
   for (const auto& [name, allowed] : choices()) {
     for (const std::string& word : split(values[name])) {
       if (!has(split(allowed), word))
@@ -112,6 +115,7 @@ Result run_as(const myriad::Context& gpu, Case& job, const Ceilings& ceilings, b
   const Index fitting = (Index{512} << 20U) / (Index{job.n} * job.n * Index{sizeof(T)});
   if (job.batch == 0) job.batch = std::clamp<Index>(fitting, 256, 4194304);
   if (job.is_transfer()) return time_transfer<T>(gpu, job);
+  if (job.is_routine()) return Routine<T>(gpu, job, ceilings).run(with_vendor);
   return Problem<T>(gpu, job).run(ceilings, with_vendor);
 }
 
@@ -135,7 +139,7 @@ std::vector<Case> cases_of(std::map<std::string, std::string>& options) {
 
 int run(int argc, char** argv) {
   if (has(Words(argv, argv + argc), "--help")) {
-    std::cout << usage;
+    std::cout << usage << '\n' << routines << '\n';
     return 0;
   }
   auto options = parse(argc, argv);

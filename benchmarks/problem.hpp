@@ -39,10 +39,7 @@ class Problem {
   static constexpr test::Precision type = test::precision<T>;
 
  public:
-  Problem(const myriad::Context& gpu, const Case& job) : gpu_(gpu), job_(job) {
-    fill_random(reinterpret_cast<Real*>(a_.data()), reals(a_), 1);
-    fill_random(reinterpret_cast<Real*>(b_.data()), reals(b_), 2);
-  }
+  Problem(const myriad::Context& gpu, const Case& job) : gpu_(gpu), job_(job) {}
 
   Result run(const Ceilings& ceilings, bool with_vendor) {
     Result result{time(), std::nullopt, floor(ceilings), 0};
@@ -54,10 +51,6 @@ class Problem {
   }
 
  private:
-  static std::size_t reals(const myriad::BatchedMatrix<T>& matrices) {
-    return static_cast<std::size_t>(matrices.size()) * (type.complex ? 2 : 1);
-  }
-
   [[nodiscard]] bool is(const char* op) const { return job_.op == op; }
 
   Timing time() {
@@ -204,9 +197,12 @@ class Problem {
   const Case& job_;
   const int cols_ = job_.has_right_sides() || is("gemv") ? job_.nrhs : job_.n;
   const myriad::Op op_ = job_.variant == "transposed" ? myriad::Op::transpose : myriad::Op::none;
-  const myriad::Backend backend_ = job_.variant == "vendor" ? myriad::Backend::vendor : myriad::Backend::automatic;
+  const myriad::Backend backend_ = job_.variant == "vendor"   ? myriad::Backend::vendor
+                                   : job_.variant == "native" ? myriad::Backend::native
+                                                              : myriad::Backend::automatic;
   /// The inputs, packed and never changed.
-  myriad::BatchedMatrix<T> a_{gpu_, job_.batch, job_.n, job_.n}, b_{gpu_, job_.batch, job_.n, cols_};
+  myriad::BatchedMatrix<T> a_ = random_batch<T>(gpu_, job_.batch, job_.n, job_.n, 1);
+  myriad::BatchedMatrix<T> b_ = random_batch<T>(gpu_, job_.batch, job_.n, cols_, 2);
   Stored<T> input_{gpu_, job_.variant, job_.variant == "broadcast" ? 1 : job_.batch, job_.n, job_.n};
   Stored<T> right_{gpu_, job_.variant, job_.batch, job_.n, cols_};
   Stored<T> output_{gpu_, job_.variant, job_.batch, job_.n, cols_};

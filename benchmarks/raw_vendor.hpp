@@ -9,6 +9,22 @@
 
 namespace benchmark {
 
+template <class T, class Single, class Double, class Complex, class DoubleComplex>
+auto for_type(Single s, Double d, Complex c, DoubleComplex z) {
+  return std::get<(std::is_same_v<myriad::detail::Real<T>, double> ? 1 : 0) + (myriad::detail::is_complex<T> ? 2 : 0)>(
+      std::tuple{s, d, c, z});
+}
+
+template <class T>
+myriad::BatchedMatrix<T> random_batch(const myriad::Context& gpu, myriad::Index batch, int rows, int cols,
+                                      unsigned seed = 1) {
+  using Real = myriad::detail::Real<T>;
+  myriad::BatchedMatrix<T> made(gpu, batch, rows, cols);
+  fill_random(reinterpret_cast<Real*>(made.data()), static_cast<std::size_t>(made.size()) * sizeof(T) / sizeof(Real),
+              seed);
+  return made;
+}
+
 template <class T>
 class RawVendor {
   using Routines = myriad::detail::vendor::Routines<myriad::detail::Scalar<T>>;
@@ -43,12 +59,6 @@ class RawVendor {
   template <class Status>
   static void check(Status status) {
     myriad::detail::vendor::check(status, "in the benchmark");
-  }
-
-  template <class Single, class Double, class Complex, class DoubleComplex>
-  static auto for_type(Single s, Double d, Complex c, DoubleComplex z) {
-    return std::get<(std::is_same_v<myriad::detail::Real<T>, double> ? 1 : 0) +
-                    (myriad::detail::is_complex<T> ? 2 : 0)>(std::tuple{s, d, c, z});
   }
 
   static Cuda* at(const Matrices& matrices, int index) {
@@ -108,7 +118,7 @@ class RawVendor {
     };
     // Without the row swaps, which is to the vendor's advantage.
     const Action triangles = [&] {
-      const auto trsm = for_type(cublasStrsmBatched, cublasDtrsmBatched, cublasCtrsmBatched, cublasZtrsmBatched);
+      const auto trsm = for_type<T>(cublasStrsmBatched, cublasDtrsmBatched, cublasCtrsmBatched, cublasZtrsmBatched);
       for (const bool lower : {true, false}) {
         check(trsm(blas_, CUBLAS_SIDE_LEFT, lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER, operation(),
                    lower ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, n_, cols_, &one_, lu_.pointers(), n_, x_.pointers(),
@@ -130,7 +140,8 @@ class RawVendor {
 
   double matinv() {
     if (n_ > 32 || same_routines()) return unavailable;
-    const auto call = for_type(cublasSmatinvBatched, cublasDmatinvBatched, cublasCmatinvBatched, cublasZmatinvBatched);
+    const auto call =
+        for_type<T>(cublasSmatinvBatched, cublasDmatinvBatched, cublasCmatinvBatched, cublasZmatinvBatched);
     return measure([] {}, [&] { check(call(blas_, n_, a_.pointers(), n_, x_.pointers(), n_, info_.data(), count_)); })
         .microseconds;
   }
