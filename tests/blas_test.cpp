@@ -97,7 +97,7 @@ constexpr std::pair<int, int> shapes[] = {{1, 1}, {2, 3}, {7, 1}, {33, 33}, {5, 
 
 TEST_EACH_TYPE("rank-one updates, sums and transposes in any storage", "[blas][kernels]") {
   constexpr Precision type = precision<TestType>;
-  const Value alpha(some_number<TestType>());
+  const auto alpha = Value(some_number<TestType>());
   Engine engine(33);
   for (const auto& [rows, cols] : shapes) {
     const int batch = rows * cols < 8 ? 700 : 3;
