@@ -14,9 +14,9 @@ namespace benchmark {
 
 /// The operations that `Routine` times.
 inline constexpr const char* routines =
-    "ger,trsm,geam,transpose,convert,norm,rcond,refine,row_ratio,row_update,column_update,rank_update,shifted_getrf,"
-    "masked_getrs,mixed_getrf,mixed_getrs,mixed_inverse,mixed_solve,mixed_slogdet,inverse_in_double,slogdet_in_double,"
-    "solve_in_kernel";
+    "ger,trsm,geam,transpose,identity,convert,norm,rcond,refine,row_ratio,row_update,column_update,rank_update,"
+    "shifted_getrf,masked_getrs,mixed_getrf,mixed_getrs,mixed_inverse,mixed_solve,mixed_slogdet,inverse_in_double,"
+    "slogdet_in_double,solve_in_kernel";
 
 struct Case {
   std::string op;

@@ -43,6 +43,7 @@ class Routine {
                                                                        {"trsm", &Routine::trsm},
                                                                        {"geam", &Routine::geam},
                                                                        {"transpose", &Routine::transpose},
+                                                                       {"identity", &Routine::identity},
                                                                        {"convert", &Routine::convert},
                                                                        {"norm", &Routine::norm},
                                                                        {"rcond", &Routine::rcond},
@@ -126,6 +127,11 @@ class Routine {
     const Timing ours = time([&] { myriad::transpose(gpu_, a_, out_); });
     return {ours, 2 * square_, 0, distance(last(out_), last(a_).transposed()),
             [&] { return blas_.product(n_, n_, n_, false, CUBLAS_OP_T); }};
+  }
+
+  Outcome identity() {
+    const Timing ours = time([&] { myriad::set_identity(gpu_, out_); });
+    return {ours, square_, 0, distance(last(out_), Dense::identity(n_)), {}};
   }
 
   Outcome convert() {
