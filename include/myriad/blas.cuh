@@ -13,6 +13,7 @@
 namespace myriad {
 
 enum class Side : std::uint8_t { left, right };
+enum class Triangle : std::uint8_t { lower, upper };
 enum class Diagonal : std::uint8_t { stored, unit };
 
 namespace detail {

@@ -33,7 +33,12 @@ struct Scaled {
 
   /// x / 2^exponent, for an exponent that `split` could give.
   MYRIAD_INLINE static W divided(W x, int exponent) {
-    return times_real(x, bit_cast<double>(static_cast<std::uint64_t>(bias - exponent) << 52U));
+    const auto scale = bit_cast<double>(static_cast<std::uint64_t>(bias - exponent) << 52U);
+    if constexpr (is_complex<W>) {
+      return {multiply(x.re, scale), multiply(x.im, scale)};
+    } else {
+      return multiply(x, scale);
+    }
   }
 
   [[nodiscard]] MYRIAD_INLINE Scaled times(Scaled other) const {

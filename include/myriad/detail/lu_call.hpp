@@ -162,7 +162,9 @@ class LuCall : public Arguments<T> {
 
   template <int N>
   void check_size() const {
-    ArgumentChecks::check_size<N>(name_, square_.n);
+    if (N != any_size && square_.n != N) {
+      fail(this->call(), ": ", name_, " is ", square_.n, " x ", square_.n, ", but size<", N, "> was given");
+    }
   }
 
   template <class Job, class... Options>
