@@ -1,6 +1,7 @@
 // Timing on the GPU, and the card's ceilings.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 
@@ -22,6 +23,11 @@ struct Ceilings {
   double bytes_per_microsecond;
   double float_flops_per_microsecond;
   double double_flops_per_microsecond;
+
+  [[nodiscard]] double floor(double bytes, double flops, bool in_double) const {
+    const double peak = in_double ? double_flops_per_microsecond : float_flops_per_microsecond;
+    return launch_microseconds + std::max(bytes / bytes_per_microsecond, flops / peak);
+  }
 };
 
 Ceilings measure_ceilings();

@@ -7,6 +7,7 @@
 #include <map>
 #include <sstream>
 
+#include "decomposition.hpp"
 #include "problem.hpp"
 #include "routine.hpp"
 #include "transfer.hpp"
@@ -19,12 +20,13 @@ using Words = std::vector<std::string>;
 
 constexpr const char* usage = R"(Options take comma-separated lists.
   --op       getrf,getrs,getri,inverse,solve,slogdet,gemm,gemv (the default); copy_from,copy_to;
-             or "routines", or any of those that it stands for, below
+             "decompositions" or "routines", or any of those that they stand for, below
   --type     s,d,c,z (default: all)
   --suite    full,small,untuned (default: all; ignored with --n)
   --n        sizes
   --batch    batch sizes (default: what fills the card)
   --nrhs     right-hand sides, or the rank of rank_update; may be "n" (default: 1)
+  --aspect   for the QR family, the rows as a multiple of n (default: 1)
   --variant  plain,allocating,row_major,padded,pointers,transposed,broadcast,native,vendor (default: plain)
   --max-n    skip larger sizes
   --vendor   yes or no: whether to time the vendor too (default: yes)
@@ -35,7 +37,7 @@ constexpr const char* computations = "getrf,getrs,getri,inverse,solve,slogdet,ge
 
 const std::map<std::string, std::string>& choices() {
   static const std::map<std::string, std::string> all{
-      {"op", computations + std::string(",copy_from,copy_to,") + routines},
+      {"op", computations + std::string(",copy_from,copy_to,") + decompositions + ',' + routines},
       {"type", "s,d,c,z"},
       {"suite", "full,small,untuned"},
       {"variant", "plain,allocating,row_major,padded,pointers,transposed,broadcast,native,vendor"},
@@ -62,7 +64,7 @@ int positive(const std::string& word) {
 
 std::map<std::string, std::string> parse(int argc, char** argv) {
   std::map<std::string, std::string> values = choices();
-  values.insert({{"n", ""}, {"batch", ""}, {"nrhs", "1"}, {"max-n", "1000000"}, {"csv", ""}});
+  values.insert({{"n", ""}, {"batch", ""}, {"nrhs", "1"}, {"aspect", "1"}, {"max-n", "1000000"}, {"csv", ""}});
   values["variant"] = "plain";
   values["op"] = computations;
   std::vector<option> known;
@@ -75,6 +77,7 @@ std::map<std::string, std::string> parse(int argc, char** argv) {
   }
   if (optind != argc) throw std::invalid_argument(usage);
   if (values["op"] == "routines") values["op"] = routines;
+  if (values["op"] == "decompositions") values["op"] = decompositions;
   for (const auto& [name, allowed] : choices()) {
     for (const std::string& word : split(values[name])) {
       if (!has(split(allowed), word))
@@ -112,9 +115,10 @@ Shapes shapes_of(std::map<std::string, std::string>& options) {
 
 template <class T>
 Result run_as(const myriad::Context& gpu, Case& job, const Ceilings& ceilings, bool with_vendor) {
-  const Index fitting = (Index{512} << 20U) / (Index{job.n} * job.n * Index{sizeof(T)});
+  const Index fitting = (Index{512} << 20U) / (Index{job.rows()} * job.n * Index{sizeof(T)});
   if (job.batch == 0) job.batch = std::clamp<Index>(fitting, 256, 4194304);
   if (job.is_transfer()) return time_transfer<T>(gpu, job);
+  if (job.is_among(decompositions)) return Decomposition<T>(gpu, job).run(ceilings, with_vendor);
   if (job.is_routine()) return Routine<T>(gpu, job, ceilings).run(with_vendor);
   return Problem<T>(gpu, job).run(ceilings, with_vendor);
 }
@@ -127,8 +131,10 @@ std::vector<Case> cases_of(std::map<std::string, std::string>& options) {
       for (const auto& [n, batch] : shapes) {
         for (const std::string& nrhs : split(options["nrhs"])) {
           for (const std::string& variant : split(options["variant"])) {
-            const Case job{op, variant, type[0], n, batch, nrhs == "n" ? n : positive(nrhs)};
-            if (job.makes_sense() && n <= positive(options["max-n"])) cases.push_back(job);
+            for (const std::string& aspect : split(options["aspect"])) {
+              const Case job{op, variant, type[0], n, batch, nrhs == "n" ? n : positive(nrhs), positive(aspect)};
+              if (job.makes_sense() && n <= positive(options["max-n"])) cases.push_back(job);
+            }
           }
         }
       }
@@ -139,7 +145,7 @@ std::vector<Case> cases_of(std::map<std::string, std::string>& options) {
 
 int run(int argc, char** argv) {
   if (has(Words(argv, argv + argc), "--help")) {
-    std::cout << usage << '\n' << routines << '\n';
+    std::cout << usage << '\n' << decompositions << "\n\n" << routines << '\n';
     return 0;
   }
   auto options = parse(argc, argv);

@@ -187,10 +187,7 @@ class Problem {
     double flops = factors ? inputs * 2 * n * n * n / 3 : 0;
     if (is("getri") || is("inverse")) flops += batch * 4 * n * n * n / 3;
     if (has_b) flops += batch * 2 * n * n * cols_;
-    const double peak =
-        sizeof(Real) == 4 ? ceilings.float_flops_per_microsecond : ceilings.double_flops_per_microsecond;
-    return ceilings.launch_microseconds +
-           std::max(bytes / ceilings.bytes_per_microsecond, flops * (type.complex ? 4 : 1) / peak);
+    return ceilings.floor(bytes, flops * (type.complex ? 4 : 1), sizeof(Real) == 8);
   }
 
   const myriad::Context& gpu_;

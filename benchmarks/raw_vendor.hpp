@@ -25,6 +25,9 @@ myriad::BatchedMatrix<T> random_batch(const myriad::Context& gpu, myriad::Index 
   return made;
 }
 
+/// A loop over cuSOLVER costs milliseconds a matrix, which only a few large ones can repay.
+inline bool suits_solver_loop(int n, int count) { return n >= 256 && count <= n / 8; }
+
 template <class T>
 class RawVendor {
   using Routines = myriad::detail::vendor::Routines<myriad::detail::Scalar<T>>;
@@ -84,10 +87,9 @@ class RawVendor {
     return n_ >= 1024 && count_ <= n_ / 256 ? unavailable : measure(restore, batched).microseconds;
   }
 
-  /// A loop over cuSOLVER costs milliseconds a matrix, which only a few large ones can repay.
   template <class Call>
   double solver_loop(const Action& restore, Call call) {
-    if (n_ < 256 || count_ > n_ / 8) return unavailable;
+    if (!suits_solver_loop(n_, count_)) return unavailable;
     const Action run = [&] {
       for (int i = 0; i < count_; ++i) check(call(i));
     };

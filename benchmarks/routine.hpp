@@ -59,10 +59,10 @@ class Routine {
                                                                        {"solve_in_kernel", &Routine::in_kernel}};
     const Outcome outcome = job_.is_mixed() ? mixed() : (this->*by_name.at(job_.op))();
     const bool wide = sizeof(Real) == 8 || job_.is_widened();
-    const double peak = wide ? ceilings_.double_flops_per_microsecond : ceilings_.float_flops_per_microsecond;
+    const double bytes = outcome.elements * sizeof(T) * static_cast<double>(job_.batch);
     const double flops = outcome.products * (type.complex ? 8 : 2) * static_cast<double>(job_.batch);
     return {outcome.ours, with_vendor && outcome.vendor ? std::optional(outcome.vendor()) : std::nullopt,
-            ceilings_.launch_microseconds + std::max(moving(outcome.elements), flops / peak), outcome.error_ratio};
+            ceilings_.floor(bytes, flops, wide), outcome.error_ratio};
   }
 
  private:

@@ -28,11 +28,22 @@ struct Arena {
     return reinterpret_cast<S*>(input.data());
   }
 
+  template <class S>
+  static myriad::Index batch_of(int rows, int cols) {
+    return std::min(bytes / (myriad::Index{sizeof(S)} * rows * cols), largest_batch);
+  }
+
   static Arena& shared() {
     static Arena arena;
     return arena;
   }
 };
+
+template <class Kernel>
+void print_time(const Kernel& kernel, myriad::Index items) {
+  const Action run = [&] { myriad::detail::gpu::launch(Arena::shared().gpu, kernel, kernel.blocks(items)); };
+  std::printf(" %.1f", measure([] {}, run).microseconds);
+}
 
 template <class Kernel, class = void>
 inline constexpr bool has_job = false;
@@ -48,7 +59,7 @@ void time_uses(int n, myriad::Index most) {
   Arena& arena = Arena::shared();
   auto* const output = reinterpret_cast<S*>(arena.output.data());
 
-  const myriad::Index batch = std::min(Arena::bytes / (n * n * myriad::Index{sizeof(S)}), most);
+  const myriad::Index batch = std::min(Arena::batch_of<S>(n, n), most);
   Kernel kernel{};
   Job& job = kernel.job = gpu::job_of_size<Job>(batch, n, 1);
   job.a = Batch<const S>::packed(arena.random_input<S>(batch * n * n), n, n);
@@ -84,7 +95,7 @@ template <class Kernel, class S = typename Kernel::Scalar>
 void time_sweeps(int n) {
   using namespace myriad::detail;
   Arena& arena = Arena::shared();
-  const myriad::Index batch = Arena::bytes / (n * n * myriad::Index{sizeof(S)});
+  const myriad::Index batch = Arena::batch_of<S>(n, n);
   const auto lu = Batch<const S>::packed(arena.random_input<S>(batch * n * n), n, n);
   const auto x = Batch<S>::packed(reinterpret_cast<S*>(arena.output.data()), n, n);
   for (const bool upper : {false, true}) {
@@ -107,6 +118,50 @@ void time_kernel(int number, std::initializer_list<int> sizes, bool fill_card) {
     } else {
       time_sweeps<Kernel>(n);
     }
+  }
+  std::printf("\n");
+}
+
+/// The same for potrf and potrs.
+template <class S, class Shape, int MinBlocks>
+void time_cholesky(int number, std::initializer_list<int> sizes) {
+  using namespace myriad::detail;
+  using Factoring = gpu::CholeskyKernel<PotrfJob<S>, Shape, any_size, MinBlocks>;
+  Arena& arena = Arena::shared();
+  if (sizeof(typename Factoring::Shared) > arena.gpu.state().shared_memory_limit) return;
+  std::printf("%d", number);
+  for (const int n : sizes) {
+    const myriad::Index batch = Arena::batch_of<S>(n, n);
+    const auto a = Batch<S>::packed(arena.random_input<S>(batch * n * n), n, n);
+    const auto factor = Batch<S>::packed(reinterpret_cast<S*>(arena.output.data()), n, n);
+    const auto x = Batch<S>::packed(a.base, n, 1);
+    const S shift = from_real<S>(static_cast<Real<S>>(n));
+    gpu::launch_elementwise(arena.gpu, ShiftJob<S>{{batch, n, n, a}, {from_real<S>(1)}, {shift}, a.as_const()});
+    print_time(Factoring{{}, {{batch, n, a.as_const(), false, arena.info.data()}, factor}}, batch);
+    print_time(
+        gpu::CholeskyKernel<PotrsJob<S>, Shape, any_size, MinBlocks>{
+            {}, {{batch, n, factor.as_const(), true}, false, 1, x.as_const(), x}},
+        batch);
+  }
+  std::printf("\n");
+}
+
+/// The same for a panel of geqrf; or, if it `Applies`, for that many reflectors on as many columns.
+template <bool Applies, class S, class Shape, int MinBlocks>
+void time_householder(int number, int rows, int cols) {
+  using namespace myriad::detail;
+  Arena& arena = Arena::shared();
+  const myriad::Index batch = Arena::batch_of<S>(rows, 2 * cols);
+  const auto a = Batch<const S>::packed(arena.random_input<S>(batch * rows * cols), rows, cols);
+  const auto out = Batch<S>::packed(reinterpret_cast<S*>(arena.output.data()), rows, cols);
+  const auto tau = Batch<S>::packed(out.skip(batch).base, cols, 1);
+  std::printf("%d", number);
+  if constexpr (Applies) {
+    const gpu::ReflectKernel<S, Shape, MinBlocks> kernel{
+        {}, {batch, rows, cols, cols, a, tau.as_const(), out, out.as_const(), rows, true}};
+    print_time(kernel, kernel.items());
+  } else {
+    print_time(gpu::GeqrfKernel<S, Shape, MinBlocks>{{}, {batch, rows, cols, a, out, tau, arena.info.data()}}, batch);
   }
   std::printf("\n");
 }

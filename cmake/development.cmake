@@ -30,7 +30,7 @@ endif()
 function(myriad_add_kernels target extension header)
   set(sources)
   foreach(scalar ComplexDouble ComplexFloat double float)
-    foreach(family MIXED SOLVE FACTOR SUBSTITUTE INVERT MASKED OTHERS)
+    foreach(family MIXED SOLVE FACTOR SUBSTITUTE INVERT MASKED OTHERS CHOLESKY QR)
       set(source ${CMAKE_CURRENT_BINARY_DIR}/${target}/${scalar}_${family}.${extension})
       file(CONFIGURE OUTPUT ${source} CONTENT
            "#include \"${header}\"\n#include \"support/entry_points.hpp\"\nMYRIAD_INSTANTIATE_${family}(${scalar})\n")

@@ -8,9 +8,9 @@ if(Catch2_VERSION AND Catch2_VERSION VERSION_LESS 3)
 endif()
 
 # The suite is compiled once and linked twice: with the GPU's kernels, and with the same kernels on emulated lanes.
-set(suite accuracy_test.cpp batch_size_test.cpp blas_test.cpp context_test.cpp every_kernel_test.cpp misuse_test.cpp
-          mixed_test.cpp newton_test.cpp owner_test.cpp rectangular_test.cpp routes_test.cpp special_values_test.cpp
-          storage_test.cpp team_lu_test.cpp trust_test.cpp update_test.cpp)
+set(suite accuracy_test.cpp batch_size_test.cpp blas_test.cpp cholesky_test.cpp context_test.cpp every_kernel_test.cpp
+          misuse_test.cpp mixed_test.cpp newton_test.cpp owner_test.cpp qr_test.cpp rectangular_test.cpp
+          routes_test.cpp special_values_test.cpp storage_test.cpp team_lu_test.cpp trust_test.cpp update_test.cpp)
 
 add_library(myriad_test_support STATIC support/host_jobs.cpp support/main.cpp support/reference.cpp)
 target_include_directories(myriad_test_support PUBLIC .)
@@ -65,7 +65,7 @@ endif()
 add_path(emulated-forward myriad_emulated_tests emulated-forward emulated "")
 # The other order is there to expose a missing barrier, and the remaining tests reach every one.
 add_path(emulated-backward myriad_emulated_tests emulated-backward emulated "~[accuracy]~[sizes]~[routes]")
-add_run(emulated-small-card myriad_emulated_tests emulated-small emulated "[context]* - float,[storage]* - float,*getri in any storage - double")
+add_run(emulated-small-card myriad_emulated_tests emulated-small emulated "[context]* - float,[storage]* - float,[cholesky][kernels]* - double,*getri in any storage - double")
 foreach(path gpu-automatic gpu-native gpu-vendor)
   add_path(${path} myriad_tests ${path} gpu "~[large]")
 endforeach()

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "support/every_call.hpp"
+#include "support/every_decomposition.hpp"
 #include "support/staircases.hpp"
 
 namespace test {
@@ -52,6 +53,21 @@ TEST_EACH_TYPE("reserved workspace is all that the forms with outputs need, howe
       CHECK(same_bits(calls.results(), clean.results()));
     }
     CHECK(ledger.live.empty());
+  }
+}
+
+TEST_EACH_TYPE("reserved workspace is all that Cholesky and QR need", "[context][cholesky][qr]") {
+  for (const int n : {3, 41, is_slow() ? 65 : 130}) {
+    CAPTURE(n);
+    Ledger ledger;
+    const myriad::Context ctx = new_context(ledger.allocator());
+    EveryDecomposition<TestType> calls(ctx, n);
+    ctx.reserve_workspace(myriad::cholesky_workspace_bytes<TestType>(ctx, calls.batch, n, calls.nrhs));
+    ctx.reserve_workspace(myriad::qr_workspace_bytes<TestType>(calls.batch, n, n, calls.nrhs));
+    ledger.allowed = ledger.allocations;
+    calls.run();
+    ledger.allowed = std::numeric_limits<int>::max();
+    calls.check();
   }
 }
 

@@ -23,6 +23,9 @@ void check_fixed_size() {
   for (const Matrices& x : {download(solved.x), download(lu.solve(b, myriad::size<N>))}) {
     CHECK(solve_ratio(precision<double>, last, x.back(), download(b).back()) < ratio_limit);
   }
+  const Dense definite = positive_definite(precision<double>, N, 9, engine);
+  const myriad::Cholesky<double> cholesky(upload<double>({definite}), myriad::size<N>, backend());
+  CHECK(inverse_ratio(precision<double>, definite, download(cholesky.inverse(myriad::size<N>))[0]) < ratio_limit);
 }
 
 TEST_CASE("a size given at compile time", "[header-only]") {
@@ -56,12 +59,23 @@ __global__ void invert_diagonal(T* inverse) {
   lu.invert([&](int row, int col, T value) { inverse[row + col * 20] = value; });
 }
 
+/// Solves [4 -2i; 2i 10] x = (4, 2i).
+template <class T>
+__global__ void solve_hermitian(T* x) {
+  const myriad::TeamCholesky<T, 2> cholesky(
+      [](int row, int col) { return row == col ? T{4.0 + 6 * row, 0} : T{0, 2}; });
+  cholesky.solve([](int row) { return row == 0 ? T{4, 0} : T{0, 2}; }, [&](int row, T value) { x[row] = value; });
+}
+
 TEMPLATE_TEST_CASE("a kernel may use its own complex type and shape of block", "[header-only][gpu]",
                    cuda::std::complex<double>, cuDoubleComplex) {
   BatchedMatrix<cdouble> inverse(context(), 1, 20, 20);
   invert_diagonal<<<1, dim3(8, 8)>>>(reinterpret_cast<TestType*>(inverse.data()));
   CHECK(is_close<cdouble>(download(inverse)[0],
                           Dense::of(20, 20, [](int i, int j) { return Value(0, i == j ? -1.0 / (i + 1) : 0); })));
+  BatchedMatrix<cdouble> x(context(), 1, 2, 1);
+  solve_hermitian<<<1, 1>>>(reinterpret_cast<TestType*>(x.data()));
+  CHECK(x.to_host() == std::vector<cdouble>{1, 0});
 }
 
 }  // namespace

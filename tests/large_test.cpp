@@ -11,6 +11,29 @@ TEST_CASE("more than 2^32 bytes, and more than 2^31 elements", "[large]") {
   check_staircases<float>(8200, 513);
 }
 
+TEST_CASE("Cholesky and QR reach the end of a batch of more than 2^31 elements, in bounded workspace", "[large]") {
+  for (const auto& [n, batch] : {std::pair{32, 2097160}, {130, 128000}}) {
+    CAPTURE(n);
+    if (is_vendor() && n > 32) continue;
+    Engine engine(5);
+    const myriad::Context ctx = new_context();
+    const Dense definite = positive_definite(precision<float>, n, 4, engine);
+    const Dense b = random_matrix(precision<float>, n, 1, engine);
+    const auto right_side = upload<float>(ctx, {b});
+    BatchedMatrix<float> a(ctx, batch, n, n);
+    myriad::copy(ctx, upload<float>(ctx, {definite}), a);
+    const auto check_last = [&](const BatchedMatrix<float>& x) {
+      CHECK(solve_ratio(precision<float>, download(a.slice(0, 1))[0], download(x.slice(x.batch() - 1, 1))[0], b) <
+            ratio_limit);
+    };
+    check_last(myriad::solve_positive_definite(a, right_side, backend()).x);
+    check_last(myriad::least_squares(a, right_side, backend()).x);
+    check_last(myriad::Cholesky(a, backend()).solve(right_side));
+    check_last(myriad::Qr(a, backend()).solve(right_side));
+    CHECK(ctx.workspace_capacity() <= std::size_t{n > 128 ? 1025U : 257U} << 20U);
+  }
+}
+
 TEST_CASE("copies reach the end of a batch of more than 2^31 elements", "[large]") {
   constexpr Index batch = 2097160;
   auto a = staircases<float>(batch, 32);

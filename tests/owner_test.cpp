@@ -132,7 +132,7 @@ TEST_CASE("failures are counted, and the first is named", "[owner][kernels]") {
   CHECK(pending.get().first == 4097);
   CHECK(pending.ready());
   CHECK(thrown_by<myriad::SingularMatrix>([&] { info.check(); }) ==
-        "myriad: 3 of 10000 matrices are singular; the first has index 4097 and info 7");
+        "myriad: 3 of 10000 matrices are singular or not positive definite; the first has index 4097 and info 7");
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "support/every_call.hpp"
+#include "support/every_decomposition.hpp"
 
 namespace test {
 namespace {
@@ -78,6 +79,15 @@ TEST_EACH_TYPE("every form with outputs can be captured, with no call before it"
     calls.refill(0);
     graph.replay();
     CHECK(same_bits(calls.results(), first));
+  }
+}
+
+TEST_CASE_METHOD(OwnStream, "Cholesky and QR can be captured", "[gpu][graph][cholesky][qr]") {
+  for (const int n : {5, 70, 140}) {
+    CAPTURE(n);
+    EveryDecomposition<cfloat> calls(ctx, n);
+    Graph(ctx.stream(), [&] { calls.run(); }).replay();
+    calls.check();
   }
 }
 

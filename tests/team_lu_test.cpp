@@ -2,12 +2,7 @@
 #include "support/checks.hpp"
 #include "support/team_lu_kernel.hpp"
 
-extern template void test::launch_team_lu(const myriad::Context&, const TeamLuJob<float>&, int);
-extern template void test::launch_team_lu(const myriad::Context&, const TeamLuJob<double>&, int);
-extern template void test::launch_team_lu(const myriad::Context&, const TeamLuJob<myriad::detail::Complex<float>>&,
-                                          int);
-extern template void test::launch_team_lu(const myriad::Context&, const TeamLuJob<myriad::detail::Complex<double>>&,
-                                          int);
+MYRIAD_TEAMS_ARE_COMPILED_ELSEWHERE(TeamLuJob)
 
 namespace test {
 namespace {
@@ -23,13 +18,8 @@ struct Everything {
     auto b = upload<T>(Matrices(matrices.size(), right_sides));
     BatchedMatrix<T> inverses(context(), a.batch(), n, n);
     BatchedMatrix<T> summaries(context(), a.batch(), 4 + n, 1);
-    const auto operand = [](BatchedMatrix<T>& owner) { return myriad::detail::to_operand<S>(owner.view().geometry()); };
-    const TeamLuJob<S> job{a.batch(), operand(a), operand(b), operand(inverses), operand(summaries)};
-    if (context().is_gpu()) {
-      launch_team_lu(context(), job, shape);
-    } else {
-      for (Index i = 0; i < job.batch; ++i) report_everything<5>(myriad::TeamLu<S, 5>(job.a[i]), job, i, true);
-    }
+    run_in_teams(context(), TeamLuJob<S>{a.batch(), operand(a), operand(b), operand(inverses), operand(summaries)},
+                 shape);
     lu = download(a);
     x = download(b);
     inverse = download(inverses);
@@ -42,7 +32,7 @@ TEST_EACH_TYPE("a team factors, solves and inverts inside a kernel", "[team][ker
   Engine engine(21);
   for (int shape = 0; shape < int{std::size(team_shapes)}; ++shape) {
     const int n = team_shapes[shape].first;
-    if (!context().is_gpu() && n != 5) continue;
+    if (!context().is_gpu() && n != n_on_host) continue;
     CAPTURE(n, team_shapes[shape].second);
     Matrices a = random_matrices(type, n > 32 ? 1 : 6, n, n, engine);
     a.push_back(staircase(n, 3));

@@ -13,7 +13,6 @@
 namespace myriad {
 
 enum class Side : std::uint8_t { left, right };
-enum class Triangle : std::uint8_t { lower, upper };
 enum class Diagonal : std::uint8_t { stored, unit };
 
 namespace detail {

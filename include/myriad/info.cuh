@@ -70,11 +70,12 @@ inline void check(const Context& context, ArrayView<const int> info) {
   if (failures.count == 0) return;
   int first_info = 0;
   detail::copy_bytes_and_wait(context, "check", &first_info, info.data() + failures.first, sizeof(int));
-  detail::fail<SingularMatrix>(failures.count, " of ", info.size(), " matrices are singular; the first has index ",
-                               failures.first, " and info ", first_info);
+  detail::fail<SingularMatrix>(failures.count, " of ", info.size(),
+                               " matrices are singular or not positive definite; the first has index ", failures.first,
+                               " and info ", first_info);
 }
 
-/// For each matrix 0, or the 1-based index of its first exactly zero pivot.
+/// For each matrix 0, or the 1-based index of the step at which it failed.
 class Info : public Array<int> {
  public:
   using Array::Array;

@@ -6,30 +6,18 @@
 #include "algorithm/team_lu.hpp"
 #include "core/config.hpp"
 #include "core/element.hpp"
-
-#ifdef __CUDACC__
-#include "gpu/cuda_threads.cuh"
-#endif
+#include "detail/in_kernel.hpp"
 
 namespace myriad {
-namespace detail::gpu {
-struct ThreadsOfAnyBlock;
-}  // namespace detail::gpu
 
 /// The factors of one N x N matrix of `T`, which a team of `Size` neighbouring threads shares.
 ///
 /// A team is one thread, on the GPU or the host; 4, 8, 16 or 32 threads, in which case the whole warp makes each call
 /// together; or a whole block of whole warps. Matrices come and go through functions, which are called once for each
 /// element, by any thread of the team. Results have the guarantees of the batched calls.
-template <class T, int N, int Size = 1,
-          class Threads = std::conditional_t<Size == 1, detail::OneThread, detail::gpu::ThreadsOfAnyBlock>>
+template <class T, int N, int Size = 1, class Threads = detail::ThreadsOfTeam<Size>>
 class TeamLu {
-  static_assert(detail::require_element_type<T>());
-  static_assert(N > 0 && N <= 128, "myriad: TeamLu takes N from 1 to 128");
-  static_assert(Size == 1 || Size == 4 || Size == 8 || Size == 16 || (Size > 0 && Size % 32 == 0 && Size <= 1024),
-                "myriad: a team is 1, 4, 8 or 16 threads, or a multiple of 32");
-  static_assert(Size >= 32 || N <= (Size == 1 ? 16 : 6 * Size), "myriad: this N needs a larger team");
-  static_assert(Size <= 32 || N > 16, "myriad: this N needs a team of at most 32 threads");
+  static_assert(detail::require_team<T, N, Size>());
 
   using S = detail::Scalar<T>;
   using Body = std::conditional_t<Size == 1, detail::LuByThread<S, N>, detail::LuByTeam<S, N, Size, Threads>>;
@@ -59,15 +47,15 @@ class TeamLu {
   /// 0, or the 1-based index of the first exactly zero pivot.
   [[nodiscard]] MYRIAD_INLINE int info() const { return body_.info(); }
   /// What getrf would write: an element of L and U, and a 1-based row swap.
-  [[nodiscard]] MYRIAD_INLINE T factor(int row, int col) const { return to_element(body_.factor(row, col)); }
+  [[nodiscard]] MYRIAD_INLINE T factor(int row, int col) const { return detail::to_element<T>(body_.factor(row, col)); }
   [[nodiscard]] MYRIAD_INLINE int pivot(int step) const { return body_.pivot(step); }
 
   /// Every thread gets the result.
-  [[nodiscard]] MYRIAD_INLINE T det() const { return to_element(body_.determinant(false).det); }
+  [[nodiscard]] MYRIAD_INLINE T det() const { return detail::to_element<T>(body_.determinant(false).det); }
 
   [[nodiscard]] MYRIAD_INLINE LogDeterminant slogdet() const {
     const detail::Determinant<S> found = body_.determinant(true);
-    return {to_element(found.sign), found.log_abs};
+    return {detail::to_element<T>(found.sign), found.log_abs};
   }
 
   /// Calls `put(row, value)` with the solution for `b(row)`, which it may overwrite. What the team wrote before is
@@ -80,30 +68,20 @@ class TeamLu {
   /// The same for `Cols` right-hand sides, with `b(row, col)` and `put(row, col, value)`.
   template <int Cols, class RightSide, class Put>
   MYRIAD_INLINE void solve(RightSide b, Put put) const {
-    body_.template solve<Cols>([&](int row, int col) { return to_scalar(b(row, col)); },
-                               [&](int row, int col, S value) { put(row, col, to_element(value)); });
+    body_.template solve<Cols>([&](int row, int col) { return detail::from_element<T>(b(row, col)); },
+                               [&](int row, int col, S value) { put(row, col, detail::to_element<T>(value)); });
   }
 
   /// Calls `put(row, col, value)` for each element of the inverse.
   template <class Put>
   MYRIAD_INLINE void invert(Put put) const {
-    solve<N>([](int row, int col) { return to_element(detail::from_real<S>(row == col ? 1 : 0)); }, put);
+    solve<N>([](int row, int col) { return detail::to_element<T>(detail::from_real<S>(row == col ? 1 : 0)); }, put);
   }
 
  private:
   template <class Element>
   MYRIAD_INLINE TeamLu(Threads threads, Storage* storage, Element element)
-      : body_(threads, storage, [&](int row, int col) { return to_scalar(element(row, col)); }) {}
-
-  MYRIAD_INLINE static S to_scalar(T value) { return detail::bit_cast<S>(value); }
-
-  MYRIAD_INLINE static T to_element(S value) {
-    if constexpr (detail::is_complex<T>) {
-      return T{value.re, value.im};
-    } else {
-      return value;
-    }
-  }
+      : body_(threads, storage, [&](int row, int col) { return detail::from_element<T>(element(row, col)); }) {}
 
   Body body_;
 };

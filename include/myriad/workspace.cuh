@@ -7,11 +7,30 @@
 #include "core/options.hpp"
 #include "core/view.hpp"
 #include "detail/native.hpp"
+#include "gpu/tuning.hpp"
 #include "vendor/checked_lapack.hpp"
 #include "vendor/gemm.hpp"
 #include "vendor/lu.hpp"
 
 namespace myriad {
+namespace detail {
+
+/// For a call that works in pieces, with this many `elements` for each matrix and for one that is broadcast.
+template <class T>
+std::size_t bytes_in_pieces(Extents a, Index elements) {
+  static_assert(require_element_type<T>());
+  const std::size_t each = to_size(elements) * sizeof(T);
+  const std::size_t limit = limit_for_factors(static_cast<int>(smaller(a.rows, a.cols)));
+  return a.empty() ? 0 : smaller(to_size(a.batch) * each, larger(limit, each)) + each;
+}
+
+template <class S>
+std::size_t host_workspace_bytes(Index batch, Index n) {
+  const std::size_t each = factor_scratch_bytes<S>(n);
+  return to_size(host::worker_count(batch, each)) * each;
+}
+
+}  // namespace detail
 
 /// Enough for any call of the LU family on `batch` matrices of n x n with `nrhs` right-hand sides, however stored.
 template <class T>
@@ -30,8 +49,27 @@ template <class T>
   if (detail::vendor::suits_lapack(context, request.n)) {
     return bound(detail::vendor::Pipeline<S, detail::vendor::CheckedLapack<S>>(context, request));
   }
-  const std::size_t each = detail::factor_scratch_bytes<S>(n);
-  return static_cast<std::size_t>(detail::host::worker_count(batch, each)) * each;
+  return detail::host_workspace_bytes<S>(batch, n);
+}
+
+/// The same for the calls on positive definite matrices.
+template <class T>
+[[nodiscard]] std::size_t cholesky_workspace_bytes(const Context& context, Index batch, Index n, Index nrhs = 1) {
+  using S = detail::Scalar<T>;
+  const detail::Extents a{batch, n, n};
+  detail::check_extents("cholesky_workspace_bytes", a, 32 * sizeof(T));
+  if (!context.is_gpu()) return detail::host_workspace_bytes<S>(batch, n);
+  const bool staged = n <= detail::gpu::largest_cholesky_tile<S> && nrhs <= detail::gpu::most_sides_for_tiles;
+  return staged ? 0 : detail::bytes_in_pieces<T>(a, n * n + detail::elements_to_invert(n));
+}
+
+/// The same for the QR family, on matrices of rows x cols.
+template <class T>
+[[nodiscard]] std::size_t qr_workspace_bytes(Index batch, Index rows, Index cols, Index nrhs = 1) {
+  constexpr const char* call = "qr_workspace_bytes";
+  detail::check_extents(call, {batch, rows, cols}, 8 * sizeof(T));
+  detail::check_extents(call, {batch, rows, nrhs}, 8 * sizeof(T));
+  return detail::bytes_in_pieces<T>({batch, rows, cols}, rows * (cols + nrhs + 1));
 }
 
 /// Enough for any gemm or gemv on `batch` matrices. Only broadcast and pointer-array operands use it.

@@ -33,6 +33,11 @@ Array<T> upload_array(const std::vector<T>& values) {
   return array;
 }
 
+template <class T>
+auto operand(BatchedMatrix<T>& owner) {
+  return myriad::detail::to_operand<myriad::detail::Scalar<T>>(owner.view().geometry());
+}
+
 /// Accepts runs of matrices and single ones, and rejects whole warps of them.
 inline std::vector<int> ragged_mask(int batch) {
   std::vector<int> mask(static_cast<std::size_t>(batch));

@@ -4,6 +4,7 @@
 #include <myriad/gpu/dispatch.hpp>
 #include <type_traits>
 
+#include "team_cholesky_kernel.hpp"
 #include "team_lu_kernel.hpp"
 
 using ComplexFloat = myriad::detail::Complex<float>;
@@ -23,6 +24,7 @@ using InOtherPrecision = std::conditional_t<std::is_same_v<RealOf<S>, float>, my
   template void myriad::detail::gpu::launch_lu<myriad::detail::any_size>( \
       const myriad::Context&, const myriad::detail::FactorJob<S>&, myriad::detail::gpu::LentWorkspace);
 
+#define MYRIAD_INSTANTIATE_SWEEPS(S) template class myriad::detail::gpu::Sweeps<S>;
 #define MYRIAD_INSTANTIATE_STEPS(S) template class myriad::detail::gpu::RecursiveLu<S>;
 
 #define MYRIAD_INSTANTIATE_SOLVE(S)         \
@@ -32,6 +34,7 @@ using InOtherPrecision = std::conditional_t<std::is_same_v<RealOf<S>, float>, my
   MYRIAD_INSTANTIATE(SolveJob<S>)
 
 #define MYRIAD_INSTANTIATE_FACTOR(S)    \
+  MYRIAD_INSTANTIATE_SWEEPS(S)          \
   MYRIAD_INSTANTIATE_STEPS(S)           \
   MYRIAD_INSTANTIATE_GETRF(S)           \
   MYRIAD_INSTANTIATE(FactorJob<S>)      \
@@ -65,7 +68,7 @@ using InOtherPrecision = std::conditional_t<std::is_same_v<RealOf<S>, float>, my
   MYRIAD_INSTANTIATE(MixedJob<myriad::detail::SolveJob<S>>)
 
 #define MYRIAD_INSTANTIATE_OTHERS(S)                       \
-  extern MYRIAD_INSTANTIATE_STEPS(S)                       \
+  extern MYRIAD_INSTANTIATE_SWEEPS(S)                      \
   MYRIAD_INSTANTIATE(GemmJob<S>)                           \
   MYRIAD_INSTANTIATE(TrsmJob<S>)                           \
   MYRIAD_INSTANTIATE(NormJob<S>)                           \
@@ -88,5 +91,20 @@ using InOtherPrecision = std::conditional_t<std::is_same_v<RealOf<S>, float>, my
   MYRIAD_INSTANTIATE(NoSwapsJob)                           \
   MYRIAD_INSTANTIATE(ReciprocalConditionJob<RealOf<S>>)    \
   MYRIAD_INSTANTIATE(CountFailuresJob)                     \
-  template void test::launch_team_lu(const myriad::Context&, const test::TeamLuJob<S>&, int);
+  MYRIAD_LAUNCH_IN_TEAMS(TeamLuJob<S>)
+
+#define MYRIAD_INSTANTIATE_CHOLESKY(S)    \
+  extern MYRIAD_INSTANTIATE_SWEEPS(S)     \
+  MYRIAD_INSTANTIATE(PotrfJob<S>)         \
+  MYRIAD_INSTANTIATE(PotrsJob<S>)         \
+  MYRIAD_INSTANTIATE(PotriJob<S>)         \
+  MYRIAD_INSTANTIATE(RootsJob<S>)         \
+  MYRIAD_INSTANTIATE(TriangleJob<S>)      \
+  MYRIAD_INSTANTIATE(FailedColumnsJob<S>) \
+  MYRIAD_LAUNCH_IN_TEAMS(TeamCholeskyJob<S>)
+
+#define MYRIAD_INSTANTIATE_QR(S)    \
+  MYRIAD_INSTANTIATE(GeqrfJob<S>)   \
+  MYRIAD_INSTANTIATE(ReflectJob<S>) \
+  MYRIAD_INSTANTIATE(RankJob<S>)
 // clang-format on

@@ -19,6 +19,11 @@
   MYRIAD_HOST_JOB(linkage, NormJob<S>)        \
   MYRIAD_HOST_JOB(linkage, ResidualJob<S>)    \
   MYRIAD_HOST_JOB(linkage, UpdateJob<S>)      \
+  MYRIAD_HOST_JOB(linkage, PotrfJob<S>)       \
+  MYRIAD_HOST_JOB(linkage, PotrsJob<S>)       \
+  MYRIAD_HOST_JOB(linkage, PotriJob<S>)       \
+  MYRIAD_HOST_JOB(linkage, GeqrfJob<S>)       \
+  MYRIAD_HOST_JOB(linkage, ReflectJob<S>)     \
   MYRIAD_HOST_JOB(linkage, GemmJob<S>)
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -33,6 +33,24 @@ Dense with_zero_columns(Dense a, int first, int last) {
   return a;
 }
 
+/// The part of x that is orthogonal to the columns of a, by Gram and Schmidt's method, twice over.
+Dense outside_range(const Dense& a, Dense x) {
+  Matrices basis;
+  const auto remove_basis = [&](Dense& rest) {
+    for (std::size_t i = 0; i < 2 * basis.size(); ++i) {
+      const Dense& unit = basis[i % basis.size()];
+      rest = rest - unit * (unit.adjoint() * rest);
+    }
+  };
+  for (int j = 0; j < a.cols(); ++j) {
+    Dense column = a.column(j);
+    remove_basis(column);
+    basis.push_back((1.0 / std::sqrt((column.adjoint() * column)(0, 0))) * column);
+  }
+  remove_basis(x);
+  return x;
+}
+
 double ratio(double residual, std::initializer_list<double> scales) {
   if (residual == 0) return 0;
   for (const double scale : scales) residual /= scale;
@@ -82,6 +100,17 @@ Dense staircase(int n, long long k) {
 }
 
 double staircase_det(int n, long long k) { return static_cast<double>((n / 2 % 2 == 0 ? 1 : -1) * (1 + k % 7)); }
+
+Dense positive_definite(Precision type, int n, double condition, Engine& engine) {
+  Dense a = graded_diagonal(n, condition);
+  for (int k = 0; k < std::min(n, 4); ++k) {
+    const Dense v = random_matrix(type, n, 1, engine);
+    reflect(a, v);
+    a = a.adjoint();
+    reflect(a, v);
+  }
+  return type.round(0.5 * (a + a.adjoint()));
+}
 
 std::vector<Specimen> specimens(Precision type, int n, Engine& engine) {
   const auto dense = [&](double condition) { return scrambled(type, graded_diagonal(n, condition), engine); };
@@ -167,6 +196,34 @@ double inverse_ratio(Precision type, const Dense& a, const Dense& inverse) {
   const Dense identity = Dense::identity(a.rows());
   const double residual = worse((identity - inverse * a).norm(), (identity - a * inverse).norm());
   return ratio(residual, {a.norm() * inverse.norm(), static_cast<double>(a.rows()), type.eps});
+}
+
+double cholesky_ratio(Precision type, const Dense& a, const Dense& lower) {
+  return qr_ratio(type, a, lower, lower.adjoint());
+}
+
+double qr_ratio(Precision type, const Dense& a, const Dense& q, const Dense& r) {
+  return ratio((q * r - a).norm(), {a.norm(), static_cast<double>(a.rows()), type.eps});
+}
+
+double orthogonality_ratio(Precision type, const Dense& q) {
+  return ratio((q.adjoint() * q - Dense::identity(q.cols())).norm(), {static_cast<double>(q.rows()), type.eps});
+}
+
+double least_squares_ratio(Precision type, const Dense& a, const Dense& x, const Dense& b) {
+  const auto longest = static_cast<double>(std::max(a.rows(), a.cols()));
+  if (a.rows() > a.cols()) return ratio((a.adjoint() * (b - a * x)).norm(), {a.norm(), b.norm(), longest, type.eps});
+  return worse(solve_ratio(type, a, x, b) / longest,
+               ratio(outside_range(a.adjoint(), x).norm(), {x.norm(), longest, type.eps}));
+}
+
+Dense product_of_reflectors(const Dense& factors, const std::vector<Value>& tau, int cols) {
+  Dense q = Dense::of(factors.rows(), cols, [](int i, int j) { return i == j ? 1.0 : 0.0; });
+  for (auto k = static_cast<int>(tau.size()) - 1; k >= 0; --k) {
+    const Dense v = Dense::of(q.rows(), 1, [&](int i, int) { return i > k ? factors(i, k) : Value(i == k ? 1 : 0); });
+    q = q - v * (tau[static_cast<std::size_t>(k)] * (v.adjoint() * q));
+  }
+  return q;
 }
 
 }  // namespace test

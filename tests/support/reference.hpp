@@ -36,6 +36,9 @@ Matrices tame_matrices(Precision type, int batch, int n, Engine& engine);
 Dense staircase(int n, long long k);
 double staircase_det(int n, long long k);
 
+/// Hermitian, with eigenvalues falling geometrically from 1 to 1 / condition.
+Dense positive_definite(Precision type, int n, double condition, Engine& engine);
+
 struct Specimen {
   std::string kind;
   Dense matrix;
@@ -61,5 +64,14 @@ double factor_ratio(Precision type, const Dense& a, const Dense& lu, const int* 
 double solve_ratio(Precision type, const Dense& a, const Dense& x, const Dense& b);
 /// The worse of the left and the right residual.
 double inverse_ratio(Precision type, const Dense& a, const Dense& inverse);
+double cholesky_ratio(Precision type, const Dense& a, const Dense& lower);
+double qr_ratio(Precision type, const Dense& a, const Dense& q, const Dense& r);
+double orthogonality_ratio(Precision type, const Dense& q);
+/// For a tall matrix, how far the residual is from orthogonal to its columns. For a wide one, the worse of the residual
+/// and how far x is from the space of its rows.
+double least_squares_ratio(Precision type, const Dense& a, const Dense& x, const Dense& b);
+
+/// The first columns of the Q that geqrf's output stands for.
+Dense product_of_reflectors(const Dense& factors, const std::vector<Value>& tau, int cols);
 
 }  // namespace test

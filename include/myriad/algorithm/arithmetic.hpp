@@ -117,6 +117,39 @@ MYRIAD_INLINE S from_real(Real<S> x) {
   }
 }
 
+template <class S>
+MYRIAD_INLINE Real<S> real_part(S x) {
+  if constexpr (is_complex<S>) {
+    return x.re;
+  } else {
+    return x;
+  }
+}
+
+template <class S>
+MYRIAD_INLINE Real<S> imaginary_part([[maybe_unused]] S x) {
+  if constexpr (is_complex<S>) {
+    return x.im;
+  } else {
+    return 0;
+  }
+}
+
+/// By the sign bit.
+template <class R>
+MYRIAD_INLINE bool is_negative(R x) {
+  return bit_cast<decltype(magnitude(x))>(x) != magnitude(x);
+}
+
+template <class S>
+MYRIAD_INLINE S times_real(S x, Real<S> factor) {
+  if constexpr (is_complex<S>) {
+    return {multiply(x.re, factor), multiply(x.im, factor)};
+  } else {
+    return multiply(x, factor);
+  }
+}
+
 /// Zero if not `wanted`. A conditional expression would send a complex number through local memory.
 template <class S>
 MYRIAD_INLINE S load_if(bool wanted, const S* from) {

@@ -36,6 +36,12 @@ MYRIAD_INLINE int first_zero_pivot(const Team& team, int n, Pivot pivot) {
   return from_end == 0 ? 0 : n - from_end + 1;
 }
 
+/// Of mantissa * 2^exponent.
+MYRIAD_OUT_OF_LINE double logarithm(double mantissa, int exponent) {
+  constexpr double log_of_two = 0.693147180559945309417;
+  return multiply_add(exponent, log_of_two, std::log(mantissa));
+}
+
 template <class S>
 MYRIAD_OUT_OF_LINE void write_determinant(Report<S> report, Index index, Scaled<Wide<S>> det) {
   const bool zero = is_zero(det.mantissa);
@@ -52,9 +58,29 @@ MYRIAD_OUT_OF_LINE void write_determinant(Report<S> report, Index index, Scaled<
     modulus = std::fabs(det.mantissa);
     sign = modulus > 0 ? std::copysign(1.0, det.mantissa) : modulus;
   }
-  constexpr double log_of_two = 0.693147180559945309417;
   report.sign[index] = zero ? S{} : narrow<S>(sign);
-  report.log_abs[index] = narrow<Real<S>>(multiply_add(det.exponent, log_of_two, std::log(modulus)));
+  report.log_abs[index] = narrow<Real<S>>(logarithm(modulus, det.exponent));
+}
+
+/// Of `factor(0) ... factor(n - 1)`. The first lane of each group gets it.
+template <class Team, class Factor>
+MYRIAD_INLINE auto product_of(const Team& team, int n, Factor factor) {
+  using S = decltype(factor(0));
+  // The order depends on n alone, so that every team of several lanes finds the same bits.
+  const int lanes = smaller(Team::lanes, n <= 32 ? 4 : n <= 64 ? 8 : n <= 128 ? 16 : 32);
+  using Product = Scaled<Wide<S>>;
+  Product product{from_real<Wide<S>>(1), 0};
+  MYRIAD_UNROLL_BY(1)
+  for (int k = team.lane(); k < n; k += lanes) {
+    const Wide<S> wide = widen(factor(k));
+    // No float is near the ends of a double's range.
+    product = product.times(std::is_same_v<S, Wide<S>> ? Product::split(wide) : Product{wide, 0});
+  }
+  MYRIAD_UNROLL_BY(1)
+  for (int mask = 1; mask < lanes; mask *= 2) {
+    product = product.times({team.exchange(product.mantissa, mask), team.exchange(product.exponent, mask)});
+  }
+  return product;
 }
 
 /// Fills entry `index` of the report, if `wanted`, from the pivots and from whether each step `swapped` rows.
@@ -64,21 +90,7 @@ MYRIAD_INLINE void write_report(const Team& team, const Report<S>& report, Index
   const bool writer = wanted && team.rank() == 0;
   if (writer && report.info != nullptr) report.info[index] = info;
   if (!report.wants_determinant() || !team.in_first_warp()) return;
-
-  // The order of the product depends on n alone, so that every team of several lanes finds the same bits.
-  const int lanes = smaller(Team::lanes, n <= 32 ? 4 : n <= 64 ? 8 : n <= 128 ? 16 : 32);
-  using Product = Scaled<Wide<S>>;
-  Product det{from_real<Wide<S>>(1), 0};
-  MYRIAD_UNROLL_BY(1)
-  for (int k = team.lane(); k < n; k += lanes) {
-    const Wide<S> factor = widen(select(swapped(k), negate(pivot(k)), pivot(k)));
-    // No float is near the ends of a double's range.
-    det = det.times(std::is_same_v<S, Wide<S>> ? Product::split(factor) : Product{factor, 0});
-  }
-  MYRIAD_UNROLL_BY(1)
-  for (int mask = 1; mask < lanes; mask *= 2) {
-    det = det.times({team.exchange(det.mantissa, mask), team.exchange(det.exponent, mask)});
-  }
+  const auto det = product_of(team, n, [&](int k) { return select(swapped(k), negate(pivot(k)), pivot(k)); });
   if (writer) write_determinant(report, index, det);
 }
 

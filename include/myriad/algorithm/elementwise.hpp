@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include "../core/cholesky_jobs.hpp"
 #include "../core/config.hpp"
 #include "../core/operand.hpp"
 #include "../core/partial_jobs.hpp"
@@ -62,6 +63,47 @@ struct FillJob : ElementwiseJob<S> {
   S diagonal, elsewhere;
 
   [[nodiscard]] MYRIAD_INLINE S value(Index, int row, int col) const { return select(row == col, diagonal, elsewhere); }
+};
+
+/// Copies the lower triangle or trapezoid, and reads nothing else.
+template <class S>
+struct TriangleJob : ElementwiseJob<S> {
+  Batch<const S> from;
+  Rest rest;
+
+  [[nodiscard]] bool reads_across() const { return from.row_major != this->to.row_major || rest == Rest::mirrored; }
+
+  [[nodiscard]] MYRIAD_INLINE S value(Index index, int row, int col) const {
+    const S* const element = &from[index](larger(row, col), smaller(row, col));
+    return conjugate_if(row < col && rest == Rest::mirrored, load_if(row >= col || rest == Rest::mirrored, element));
+  }
+
+  MYRIAD_INLINE void put(Index index, int row, int col, S value) const {
+    if (row >= col || rest != Rest::kept) this->to[index](row, col) = value;
+  }
+};
+
+/// The same from the negated conjugate of a Hermitian matrix.
+template <class S>
+struct NegatedMirrorJob : TriangleJob<S> {
+  [[nodiscard]] MYRIAD_INLINE S value(Index index, int row, int col) const {
+    const S element = negate(conjugate_if(true, TriangleJob<S>::value(index, row, col)));
+    return unsigned_zeros(select(row == col, from_real<S>(real_part(element)), element));
+  }
+};
+
+/// Makes the Cholesky factors of another library NaN from the column that its info names.
+template <class S>
+struct FailedColumnsJob : ElementwiseJob<S> {
+  const int* info;
+
+  [[nodiscard]] MYRIAD_INLINE S value(Index index, int, int col) const {
+    return select(info[index] > 0 && col + 1 >= info[index], not_a_number<S>(), S{});
+  }
+
+  MYRIAD_INLINE void put(Index index, int row, int col, S value) const {
+    if (!is_zero(value)) this->to[index](row, col) = value;
+  }
 };
 
 /// Lists the address of each matrix.

@@ -10,11 +10,22 @@
 
 namespace myriad::detail {
 
+template <class Team, class S, class Value>
+MYRIAD_INLINE void assign_in_team(const Team& team, Matrix<S> to, int rows, int cols, Value value) {
+  for (Index j = team.group(); j < cols; j += Team::groups) {
+    for (int i = team.lane(); i < rows; i += Team::lanes) to(i, j) = value(i, j);
+  }
+}
+
+/// Does nothing if `to` is `from`.
+template <class Team, class S>
+MYRIAD_INLINE void copy_in_team(const Team& team, Matrix<const S> from, Matrix<S> to, int rows, int cols) {
+  if (from.origin != to.origin) assign_in_team(team, to, rows, cols, from);
+}
+
 template <class Team, class S>
 MYRIAD_INLINE void poison(const Team& team, Matrix<S> result, int rows, int cols) {
-  for (Index j = team.group(); j < cols; j += Team::groups) {
-    for (int i = team.lane(); i < rows; i += Team::lanes) result(i, j) = not_a_number<S>();
-  }
+  assign_in_team(team, result, rows, cols, [](int, Index) { return not_a_number<S>(); });
 }
 
 template <class Team, class S>

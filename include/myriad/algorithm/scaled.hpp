@@ -33,12 +33,7 @@ struct Scaled {
 
   /// x / 2^exponent, for an exponent that `split` could give.
   MYRIAD_INLINE static W divided(W x, int exponent) {
-    const auto scale = bit_cast<double>(static_cast<std::uint64_t>(bias - exponent) << 52U);
-    if constexpr (is_complex<W>) {
-      return {multiply(x.re, scale), multiply(x.im, scale)};
-    } else {
-      return multiply(x, scale);
-    }
+    return times_real(x, bit_cast<double>(static_cast<std::uint64_t>(bias - exponent) << 52U));
   }
 
   [[nodiscard]] MYRIAD_INLINE Scaled times(Scaled other) const {

@@ -78,7 +78,8 @@ class MultiplierStream {
   Range rows_;
 };
 
-template <class S, class Shape, class Threads>
+/// If `Triangular`, the unknowns are known, and of the other rows only the upper triangle is read or written.
+template <class S, class Shape, class Threads, bool Triangular>
 class StripSubstitution {
   using Tile = StripTile<S, Shape, Threads>;
   using Multipliers = typename Shape::Multipliers;
@@ -133,7 +134,7 @@ class StripSubstitution {
     MYRIAD_UNROLL_BY(1)
     for (int done = 0; done < ahead; done += depth) fetch(term + done, *spare++);
     load(top);
-    const bool ordinary = end <= first_unknown || sweep_.unit_diagonal || find_reciprocals(top);
+    const bool ordinary = Triangular || end <= first_unknown || sweep_.unit_diagonal || find_reciprocals(top);
 
     // Calls `action` with each slice before `last` as it arrives, and with the stage that is free again.
     const auto for_each_slice = [&](int last, auto action) {
@@ -161,7 +162,7 @@ class StripSubstitution {
     for_each_slice(end, [&](Stage& stage, Stage& free) {
       fetch(term + ahead, free);
       if (left_ >= sweep_.cols || (of_identity() && term < left_)) return;
-      if (term >= first_unknown) solve(stage.multipliers, known(stage), top, term, ordinary);
+      if (!Triangular && term >= first_unknown) solve(stage.multipliers, known(stage), top, term, ordinary);
       tile_.subtract(stage.multipliers, known(stage), sweep_.conjugate, larger(term + depth, first_unknown) - top);
     });
     if (end < smaller(sweep_.rows.last, top + Shape::rows)) store(top, larger(end, first_row_));
@@ -205,7 +206,8 @@ class StripSubstitution {
     };
     MYRIAD_UNROLL
     for (int j = 0; j < Tile::cols; ++j) {
-      const Range rows = rows_of(j);
+      Range rows = rows_of(j);
+      if (Triangular) rows.last = smaller(rows.last, sweep_.rows.first + col(j) + 1);
       const unsigned slots = select(col(j) < sweep_.cols, slots_above(rows.last) & ~slots_above(rows.first), 0U);
       Cursor<S> elements(in_global_memory(column(col(j), first)), block_.exchange(4 * x_.row_step, 0));
       MYRIAD_UNROLL

@@ -81,6 +81,14 @@ class Team {
   [[nodiscard]] MYRIAD_INLINE int max_in_warp(int value) const { return max_among<smaller(size, warp_size)>(value); }
   [[nodiscard]] MYRIAD_INLINE int max_in_group(int value) const { return max_among<Lanes>(value); }
 
+  /// Every lane gets the same bits.
+  template <class Value>
+  [[nodiscard]] MYRIAD_INLINE Value sum_in_group(Value value) const {
+    MYRIAD_UNROLL
+    for (int mask = 1; mask < Lanes; mask *= 2) value = add(value, exchange(value, mask));
+    return value;
+  }
+
   /// The value that a lane of this group holds.
   template <class Value>
   [[nodiscard]] MYRIAD_INLINE Value broadcast(Value value, int from_lane) const {

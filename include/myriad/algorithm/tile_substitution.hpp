@@ -13,6 +13,7 @@ namespace myriad::detail {
 /// An invalid entry swaps nothing. Returns whether all are valid.
 template <int Rows, class Team>
 MYRIAD_INLINE bool trace_swaps(const Team& team, int n, const int* pivots, int (&source)[Rows]) {
+  static_assert(Team::lanes % 4 == 0);
   int target[Rows];
   int invalid = 0;
   MYRIAD_UNROLL
@@ -70,6 +71,7 @@ class ResidentFactors {
   using Scalar = S;
   static constexpr int rows = Rows;
   static constexpr bool offers_diagonal = true;
+  static constexpr bool has_unit_triangle = true;
 
   /// `row_start(r)` is the address of element (r, 0), and `col_step` the distance to (r, 1).
   template <class Team, class RowStart>
@@ -96,7 +98,7 @@ template <int Width, class Team, class Factors>
 class TileSubstitution {
   using S = typename Factors::Scalar;
   static constexpr int rows = Factors::rows;
-  static_assert(Team::lanes % 4 == 0 && Team::lanes % Width == 0);
+  static_assert(Team::lanes % Width == 0);
 
  public:
   /// For any op but `none`, `factors` is the transpose of LU.
@@ -112,8 +114,8 @@ class TileSubstitution {
     Diagonal diagonal = read_diagonal();
     conjugate_if_adjoint(x);
     // The unit triangle comes first in LU, and last in its transpose.
-    sweep<true, LowerTriangular>(x, diagonal, op_ != Op::none);
-    sweep<false, false>(x, diagonal, op_ == Op::none);
+    sweep<true, LowerTriangular>(x, diagonal, op_ != Op::none || !Factors::has_unit_triangle);
+    sweep<false, false>(x, diagonal, op_ == Op::none || !Factors::has_unit_triangle);
     conjugate_if_adjoint(x);
     const int zero_from_end = team_.max_in_group(diagonal.zero_from_end);
     return zero_from_end == 0 ? 0 : n_ - zero_from_end + 1;

@@ -18,6 +18,7 @@
 #include "context.hpp"
 #include "element.hpp"
 #include "operand.hpp"
+#include "options.hpp"
 #include "overlap.hpp"
 #include "partial_jobs.hpp"
 #include "view.hpp"
@@ -125,6 +126,11 @@ class ArgumentChecks {
   int side_of(const char* name, const Matrices& a) const {
     if (a.cols() != a.rows()) fail(call_, ": ", name, " is ", a.rows(), " x ", a.cols(), ", expected a square matrix");
     return static_cast<int>(a.rows());
+  }
+
+  template <int N>
+  void check_size(const char* name, int n) const {
+    if (N != any_size && n != N) fail(call_, ": ", name, " is ", n, " x ", n, ", but size<", N, "> was given");
   }
 
   template <class Matrices>

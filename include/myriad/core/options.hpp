@@ -9,6 +9,8 @@ namespace myriad {
 /// The code path. `vendor` is cuBLAS and cuSOLVER, or LAPACK on a host context.
 enum class Backend : std::uint8_t { automatic, native, vendor };
 
+enum class Triangle : std::uint8_t { lower, upper };
+
 template <int N>
 struct Size {
   static_assert(N > 0, "myriad: size<N> needs a positive N");
@@ -45,17 +47,21 @@ template <class... Options>
 using IfOptions =
     std::enable_if_t<((names_backend<Options> || widens<Options> || size_in<Options> != any_size) && ...), int>;
 
-inline Backend chosen_backend() { return Backend::automatic; }
+/// The option of this kind, or else `usual`.
+template <class Kind, class... Options>
+Kind chosen(Kind usual, Options... options) {
+  [[maybe_unused]] const auto take = [&usual]([[maybe_unused]] auto option) {
+    if constexpr (std::is_same_v<decltype(option), Kind>) usual = option;
+  };
+  (take(options), ...);
+  return usual;
+}
 
-template <class First, class... Rest>
-Backend chosen_backend([[maybe_unused]] First first, [[maybe_unused]] Rest... rest) {
-  if constexpr (std::is_same_v<First, Backend>) {
-    static_assert(!names_backend<Rest...>, "myriad: a call takes one Backend");
-    return first;
-  } else {
-    static_assert(widens<First> || promised_size<Rest...> == any_size, "myriad: a call takes one size<N>");
-    return chosen_backend(rest...);
-  }
+template <class... Options>
+Backend chosen_backend(Options... options) {
+  static_assert((0 + ... + int{names_backend<Options>}) <= 1, "myriad: a call takes one Backend");
+  static_assert((0 + ... + int{size_in<Options> != any_size}) <= 1, "myriad: a call takes one size<N>");
+  return chosen(Backend::automatic, options...);
 }
 
 }  // namespace detail

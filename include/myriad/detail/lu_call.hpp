@@ -162,9 +162,7 @@ class LuCall : public Arguments<T> {
 
   template <int N>
   void check_size() const {
-    if (N != any_size && square_.n != N) {
-      fail(this->call(), ": ", name_, " is ", square_.n, " x ", square_.n, ", but size<", N, "> was given");
-    }
+    ArgumentChecks::check_size<N>(name_, square_.n);
   }
 
   template <class Job, class... Options>

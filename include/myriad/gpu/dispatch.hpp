@@ -12,9 +12,11 @@
 #include "../core/options.hpp"
 #include "../core/workspace.hpp"
 #include "blas_dispatch.hpp"
+#include "cholesky_dispatch.hpp"
 #include "launch_items.hpp"
 #include "masked_dispatch.hpp"
 #include "mixed_dispatch.hpp"
+#include "qr_dispatch.hpp"
 #include "run.hpp"
 #include "selection.hpp"
 #include "stepwise.hpp"
@@ -147,6 +149,8 @@ void run(const Context& context, const Job& job) {
     launch_lu<N>(context, join_columns<N>(context, job));
   } else if constexpr (is_square_job<Job>) {
     launch_lu<N>(context, job);
+  } else if constexpr (is_cholesky_job<Job>) {
+    run_cholesky<N>(context, job);
   } else {
     enqueue(context, job);
   }

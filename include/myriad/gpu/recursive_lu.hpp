@@ -15,20 +15,16 @@
 #include "panel_kernels.hpp"
 #include "permutation_kernels.hpp"
 #include "side_stream.hpp"
-#include "sweep_kernels.hpp"
+#include "sweeps.hpp"
 #include "tuning.hpp"
 
 namespace myriad::detail::gpu {
 
 // NOLINTBEGIN(misc-no-recursion): the depth is the logarithm of n
 template <class S>
-class RecursiveLu {
+class RecursiveLu : Sweeps<S> {
  public:
-  /// Up to here it is quicker to read the factors again for each column than to waste most of a tile.
-  static constexpr int few_columns = 2;
-
-  RecursiveLu(const Context& context, Index batch, BorrowedProduct<S> borrowed = nullptr)
-      : context_(context), batch_(batch), borrowed_(borrowed) {}
+  using Sweeps<S>::Sweeps;
 
   /// Does nothing if `to` is `from`.
   void copy(Batch<const S> from, Batch<S> to, int rows, int cols) const {
@@ -53,8 +49,6 @@ class RecursiveLu {
     if (!plain) swap_rows(x.as_const(), {x, n, cols, pivots, 0, n, true});
   }
 
-  void solve_triangle(const Sweep<S>& sweep) const { sweep.cols <= few_columns ? solve<true>(sweep) : solve(sweep); }
-
   /// getri, apart from the factors. `places` is room for n numbers a matrix.
   void invert(Batch<const S> lu, PivotLists pivots, int n, Batch<S> x, int* places) const {
     enqueue(PlacesKernel{pivots, n, places});
@@ -63,27 +57,8 @@ class RecursiveLu {
   }
 
  private:
-  /// From this many terms and columns, a borrowed product is quicker than strips.
-  static constexpr int smallest_borrowed = 256;
-
-  static constexpr LaunchShape narrow = Tuning<S>::strips[0], wide = Tuning<S>::strips[1];
-  using NarrowStrips =
-      StripKernel<S, StripShape<S, narrow.panel_width, narrow.lanes, narrow.groups>, narrow.min_blocks>;
-  using WideStrips = StripKernel<S, StripShape<S, wide.panel_width, wide.lanes, wide.groups>, wide.min_blocks>;
-  // The shape decides which zeros of the identity meet a NaN, so for small matrices the batch must not choose it.
-  static_assert(narrow.capacity >= largest_small);
-
-  template <class Kernel>
-  void enqueue(const Kernel& kernel) const {
-    static_assert(sizeof(typename Kernel::Shared) <= portable_shared_bytes);
-    if (kernel.tiles() > 0) launch(context_, kernel, batch_ * kernel.tiles(), stream_);
-  }
-
-  /// How many times over a launch would fill the card.
-  template <class Kernel>
-  [[nodiscard]] double waves(const Kernel& kernel) const {
-    return static_cast<double>(batch_ * kernel.tiles()) / (Kernel::min_blocks * context_.state().multiprocessors + 1);
-  }
+  using Sweeps<S>::solve, Sweeps<S>::solve_triangle, Sweeps<S>::enqueue, Sweeps<S>::waves;
+  using Sweeps<S>::context_, Sweeps<S>::batch_, Sweeps<S>::stream_;
 
   /// Some steps, within their own columns. A column is copied when its first swaps reach it.
   void factor_columns(Batch<const S> from, const RectangularJob<S>& job, Range steps, bool lower_is_wanted) const {
@@ -174,51 +149,6 @@ class RecursiveLu {
     kernel.tile_width *= static_cast<int>(std::clamp(waves(kernel) / 2, 1.0, 8.0));
     enqueue(kernel);
   }
-
-  [[nodiscard]] bool borrows_for(const Sweep<S>& sweep) const {
-    return borrowed_ != nullptr && smaller(sweep.terms.size(), sweep.cols) >= smallest_borrowed;
-  }
-
-  /// Whole strips save launches and trips through memory, but where there are few of them only products fill the card.
-  /// The identity's differ in length, so it takes more of them.
-  [[nodiscard]] bool takes_whole_strips(const Sweep<S>& sweep) const {
-    if (borrows_for(sweep) && sweep.rows.size() > smallest_borrowed + widest_panel) return false;
-    return sweep.rows.size() <= largest_small || waves(WideStrips{sweep}) >= (sweep.start == Start::identity ? 2 : 0.8);
-  }
-
-  /// For a sweep that solves.
-  template <bool FewColumns = false>
-  void solve(const Sweep<S>& sweep) const {
-    const Range terms = sweep.terms;
-    if (FewColumns ? terms.size() <= VectorTriangleKernel<S>::capacity : takes_whole_strips(sweep)) {
-      return run<FewColumns>(sweep);
-    }
-    const bool all_terms = terms.last == sweep.rows.last;
-    const Range early = all_terms ? terms.front() : terms;
-    const Range late{early.last, sweep.rows.last};
-    solve<FewColumns>(sweep.part(early, early));
-    run<FewColumns>(sweep.part(early, late));
-    if (!all_terms) return;
-    Sweep<S> rest = sweep.part(late, late);
-    if (rest.start == Start::lower_triangle) rest.start = Start::stored;
-    solve<FewColumns>(rest);
-  }
-
-  template <bool FewColumns>
-  void run(const Sweep<S>& sweep) const {
-    if constexpr (FewColumns) {
-      sweep.solves() ? enqueue(VectorTriangleKernel<S>{sweep}) : enqueue(VectorProductKernel<S>{sweep});
-    } else {
-      if (!sweep.solves() && borrows_for(sweep) && borrowed_(context_, sweep.as_product(batch_))) return;
-      const bool little_work = sweep.n <= narrow.capacity || waves(WideStrips{sweep}) < 0.5;
-      little_work ? enqueue(NarrowStrips{sweep}) : enqueue(WideStrips{sweep});
-    }
-  }
-
-  const Context& context_;
-  Index batch_;
-  BorrowedProduct<S> borrowed_;
-  cudaStream_t stream_ = context_.stream();
 };
 // NOLINTEND(misc-no-recursion)
 

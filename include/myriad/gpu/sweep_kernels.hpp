@@ -1,4 +1,4 @@
-// The steps of a recursive LU that solve with a triangle or take known rows out of others: for many columns, or few.
+// The steps of a recursion that solve with a triangle or take known rows out of others: for many columns, or few.
 #pragma once
 
 #include "../algorithm/divisor.hpp"
@@ -11,7 +11,7 @@
 namespace myriad::detail::gpu {
 
 /// A block takes a strip of columns; or one tile of it, if the unknowns are known.
-template <class S, class Shape, int MinBlocks>
+template <class S, class Shape, int MinBlocks, bool Triangular = false>
 struct StripKernel : Sweep<S> {
   static constexpr int block_size = Shape::warps * warp_size;
   static constexpr int min_blocks = MinBlocks;
@@ -23,10 +23,12 @@ struct StripKernel : Sweep<S> {
 
   template <class Threads>
   MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& exchange) const {
-    using Strip = StripSubstitution<S, Shape, Threads>;
+    using Strip = StripSubstitution<S, Shape, Threads, Triangular>;
     const TileOfBatch work(block, tiles());
     const int last = work.tile % blocks_in_strip();
-    Strip strip(threads, exchange, *this, work.matrix, work.tile / blocks_in_strip() * Shape::cols);
+    const int left = work.tile / blocks_in_strip() * Shape::cols;
+    if (Triangular && Strip::top_of(*this, last) >= this->rows.first + left + Shape::cols) return;
+    Strip strip(threads, exchange, *this, work.matrix, left);
     MYRIAD_UNROLL_BY(1)
     for (int from_end = this->solves() ? tiles_in_strip() - 1 : last; from_end >= last; --from_end) {
       strip.run(Strip::top_of(*this, from_end));

@@ -32,11 +32,18 @@ inline constexpr int widest_panel = 64;
 /// Up to here one block is as quick as a cluster, even with the card to itself.
 inline constexpr int tallest_without_cluster = 512;
 
+/// Past this, one team would take too long over the right-hand sides of a `cholesky` or a `cholesky_panels` row.
+inline constexpr int most_sides_for_tiles = 64, most_sides_for_panels = 16;
+
 /// `alone` serves every job, with a thread to each matrix. Past its last row, `factor` serves getrf, determinants and
 /// solve; `invert` the inverse; `sparse` all of those, for batches too small to fill the card; `staged` getri and getrs
 /// with many right-hand sides; `streaming` getrs with few. `tall` and `clustered` serve the panels of a recursive
 /// LU, by their rows. Its other steps take `strips`, in which each of `groups` warps has a tile of `panel_width` rows
 /// and `lanes` columns: the first row for matrices that it holds and for steps with little work, else the second.
+///
+/// `cholesky` serves every job on a positive definite matrix, and past its last row `cholesky_panels` all but the
+/// inverse. A `householder` row factors up to `capacity` x `panel_width` elements; in a `reflect` row each group
+/// multiplies `panel_width` columns by Q.
 template <class S>
 struct Tuning;
 
@@ -78,6 +85,24 @@ struct Tuning<float> {
   static constexpr LaunchShape strips[] = {
       {128, 8, 4, 4, 64}, {512, 32, 2, 6, 64},
   };
+  static constexpr LaunchShape cholesky[] = {
+      {2, 1, 1, 16}, {4, 2, 1, 16}, {8, 4, 1, 16}, {12, 4, 1, 16},
+      {16, 4, 1, 12}, {24, 8, 1, 10}, {32, 8, 1, 8},
+  };
+  static constexpr LaunchShape cholesky_panels[] = {
+      {48, 32, 1, 16, 8}, {64, 32, 1, 14, 8}, {96, 32, 2, 8, 8}, {128, 32, 4, 5, 8},
+  };
+  static constexpr LaunchShape householder[] = {
+      {2, 2, 1, 16, 2}, {4, 4, 1, 16, 4}, {8, 4, 1, 16, 8}, {16, 4, 1, 8, 16},
+      {32, 8, 1, 12, 8}, {24, 4, 2, 8, 24}, {32, 8, 2, 8, 32}, {48, 8, 4, 7, 48},
+      {64, 8, 8, 8, 64}, {128, 16, 1, 8, 8}, {128, 16, 4, 8, 32}, {256, 32, 4, 4, 32},
+      {512, 32, 4, 2, 32}, {1024, 32, 8, 1, 32},
+  };
+  static constexpr LaunchShape reflect[] = {
+      {8, 4, 1, 8, 4}, {16, 4, 1, 8, 4}, {32, 4, 1, 5, 4}, {64, 8, 1, 4, 8},
+      {128, 8, 1, 2, 8}, {192, 16, 1, 3, 8}, {256, 16, 1, 2, 8}, {384, 32, 1, 3, 8},
+      {512, 32, 1, 2, 8}, {1024, 32, 1, 2, 4},
+  };
 };
 
 template <>
@@ -116,6 +141,24 @@ struct Tuning<double> {
   };
   static constexpr LaunchShape strips[] = {
       {176, 16, 2, 6, 64}, {512, 16, 4, 2, 128},
+  };
+  static constexpr LaunchShape cholesky[] = {
+      {2, 1, 1, 16}, {4, 2, 1, 16}, {8, 4, 1, 16}, {12, 4, 1, 10},
+      {16, 4, 1, 8}, {24, 8, 1, 7}, {32, 16, 1, 7},
+  };
+  static constexpr LaunchShape cholesky_panels[] = {
+      {48, 32, 1, 13, 8}, {64, 32, 2, 8, 8}, {96, 32, 4, 4, 8}, {128, 32, 8, 2, 8},
+  };
+  static constexpr LaunchShape householder[] = {
+      {2, 2, 1, 16, 2}, {4, 4, 1, 16, 4}, {8, 4, 1, 12, 8}, {16, 4, 2, 8, 16},
+      {32, 8, 1, 8, 8}, {24, 4, 4, 8, 24}, {32, 4, 4, 4, 32}, {48, 8, 8, 7, 48},
+      {64, 8, 8, 4, 64}, {128, 32, 1, 8, 8}, {128, 16, 4, 4, 32}, {256, 32, 4, 2, 32},
+      {512, 32, 8, 1, 32}, {1024, 32, 8, 1, 16},
+  };
+  static constexpr LaunchShape reflect[] = {
+      {8, 4, 1, 8, 4}, {16, 4, 1, 5, 4}, {32, 4, 1, 3, 4}, {64, 8, 1, 3, 4},
+      {128, 8, 1, 2, 4}, {192, 16, 1, 2, 4}, {256, 16, 1, 2, 4}, {384, 32, 1, 2, 4},
+      {512, 32, 1, 2, 4}, {1024, 32, 1, 2, 1},
   };
 };
 
@@ -157,6 +200,24 @@ struct Tuning<Complex<float>> {
   static constexpr LaunchShape strips[] = {
       {128, 8, 4, 4, 64}, {512, 32, 2, 4, 64},
   };
+  static constexpr LaunchShape cholesky[] = {
+      {2, 1, 1, 16}, {4, 2, 1, 16}, {8, 4, 1, 16}, {12, 4, 1, 10},
+      {16, 4, 1, 8}, {24, 8, 1, 7}, {32, 16, 1, 7},
+  };
+  static constexpr LaunchShape cholesky_panels[] = {
+      {48, 32, 1, 13, 8}, {64, 32, 2, 8, 8}, {96, 32, 4, 4, 8}, {128, 32, 8, 2, 8},
+  };
+  static constexpr LaunchShape householder[] = {
+      {2, 2, 1, 16, 2}, {4, 4, 1, 16, 4}, {8, 4, 1, 12, 8}, {16, 4, 2, 8, 16},
+      {32, 8, 1, 8, 8}, {24, 4, 4, 8, 24}, {32, 4, 4, 4, 32}, {48, 8, 8, 7, 48},
+      {64, 8, 8, 4, 64}, {128, 32, 1, 8, 8}, {128, 16, 4, 4, 32}, {256, 32, 4, 2, 32},
+      {512, 32, 8, 1, 32}, {1024, 32, 8, 1, 16},
+  };
+  static constexpr LaunchShape reflect[] = {
+      {8, 4, 1, 8, 4}, {16, 4, 1, 5, 4}, {32, 4, 1, 3, 4}, {64, 8, 1, 3, 4},
+      {128, 8, 1, 2, 4}, {192, 16, 1, 2, 4}, {256, 16, 1, 2, 4}, {384, 32, 1, 2, 4},
+      {512, 32, 1, 2, 4}, {1024, 32, 1, 2, 1},
+  };
 };
 
 template <>
@@ -197,7 +258,27 @@ struct Tuning<Complex<double>> {
   static constexpr LaunchShape strips[] = {
       {176, 16, 2, 6, 32}, {512, 16, 4, 2, 64},
   };
+  static constexpr LaunchShape cholesky[] = {
+      {2, 2, 1, 16}, {4, 4, 1, 12}, {8, 4, 1, 8}, {12, 4, 1, 5},
+      {16, 8, 1, 7}, {24, 8, 1, 4},
+  };
+  static constexpr LaunchShape cholesky_panels[] = {
+      {32, 32, 1, 12, 8}, {48, 32, 2, 6, 8}, {64, 32, 2, 4, 8}, {96, 32, 4, 2, 8},
+  };
+  static constexpr LaunchShape householder[] = {
+      {2, 2, 1, 16, 2}, {4, 4, 1, 12, 4}, {8, 4, 2, 10, 8}, {16, 4, 4, 8, 16},
+      {32, 8, 2, 8, 8}, {24, 4, 8, 7, 24}, {32, 4, 8, 4, 32}, {48, 8, 16, 3, 48},
+      {64, 8, 16, 2, 64}, {128, 32, 2, 8, 8}, {128, 16, 8, 2, 32}, {256, 32, 8, 1, 32},
+      {512, 32, 8, 1, 16},
+  };
+  static constexpr LaunchShape reflect[] = {
+      {8, 4, 1, 5, 4}, {16, 4, 1, 3, 4}, {32, 8, 1, 3, 4}, {64, 8, 1, 2, 4},
+      {128, 16, 1, 2, 4}, {192, 32, 1, 2, 4}, {256, 32, 1, 2, 4}, {512, 32, 1, 2, 1},
+  };
 };
 // clang-format on
+
+template <class S>
+inline constexpr int largest_cholesky_tile = std::end(Tuning<S>::cholesky)[-1].capacity;
 
 }  // namespace myriad::detail::gpu

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "../algorithm/determinant.hpp"
+#include "../algorithm/householder.hpp"
 #include "../algorithm/in_memory.hpp"
 #include "../algorithm/inverse_update.hpp"
 #include "../algorithm/norm.hpp"
@@ -12,6 +13,7 @@
 #include "../core/jobs.hpp"
 #include "../core/workspace.hpp"
 #include "blocked_lu.hpp"
+#include "cholesky.hpp"
 
 namespace myriad::detail::host {
 
@@ -21,6 +23,8 @@ std::size_t scratch_bytes([[maybe_unused]] const Job& job) {
     return job.factors ? 0 : factor_scratch_bytes<typename Job::Scalar>(job.n);
   } else if constexpr (is_inversion<Job> || is_job<SolveJob, Job>) {
     return factor_scratch_bytes<typename Job::Scalar>(job.n);
+  } else if constexpr (is_cholesky_job<Job>) {
+    return job.factored && !is_job<PotriJob, Job> ? 0 : factor_scratch_bytes<typename Job::Scalar>(job.n);
   } else {
     return 0;
   }
@@ -55,7 +59,7 @@ class Worker {
   void operator()(const SolveJob<S>& job, Index index) const {
     const Matrix<S> lu = scratch_matrix(job);
     const int info = factor(job, index, lu, scratch_pivots(job));
-    copy(job.b[index], job.x[index], job.n, job.nrhs);
+    copy_in_team(team_, job.b[index], job.x[index], job.n, job.nrhs);
     solve(job.n, Op::none, lu.as_const(), scratch_pivots(job), info == 0, job.x[index], job.nrhs);
   }
 
@@ -63,14 +67,14 @@ class Worker {
   void operator()(const GetrsJob<S>& job, Index index) const {
     const bool solvable =
         report(job, index, job.a[index], job.pivots[index]) == 0 && are_valid_pivots(team_, job.n, job.pivots[index]);
-    copy(job.b[index], job.x[index], job.n, job.nrhs);
+    copy_in_team(team_, job.b[index], job.x[index], job.n, job.nrhs);
     solve(job.n, job.op, job.a[index], job.pivots[index], solvable, job.x[index], job.nrhs);
   }
 
   template <class S>
   void operator()(const GetriJob<S>& job, Index index) const {
     const Matrix<S> lu = scratch_matrix(job);
-    copy(job.a[index], lu, job.n, job.n);
+    copy_in_team(team_, job.a[index], lu, job.n, job.n);
     const bool solvable =
         report(job, index, lu.as_const(), job.pivots[index]) == 0 && are_valid_pivots(team_, job.n, job.pivots[index]);
     invert(job.n, lu, job.pivots[index], solvable, job.inverse[index]);
@@ -87,7 +91,8 @@ class Worker {
   template <class S>
   void operator()(const TrsmJob<S>& job, Index index) const {
     const Matrix<S> x = job.x[index];
-    if (job.scales) assign(x, job.n, job.cols, [&](Index i, Index j) { return multiply(job.alpha, x(i, j)); });
+    if (job.scales)
+      assign_in_team(team_, x, job.n, job.cols, [&](Index i, Index j) { return multiply(job.alpha, x(i, j)); });
     solve_triangle<S>(job.n, {job.t[index], job.conjugate}, job.upper, job.unit_diagonal, x, job.cols);
     if (!job.unit_diagonal) in_team<NoExchange>(job, index);
   }
@@ -110,9 +115,21 @@ class Worker {
                       : run_in_team(team_, *reinterpret_cast<UpdateScratch<S>*>(scratch_), job, index, true);
   }
 
+  template <class S>
+  void operator()(const ReflectJob<S>& job, Index index) const {
+    const int tiles = divide_up(job.cols, reflected_together);
+    for (int tile = 0; tile < tiles; ++tile) in_team<NoExchange>(job, index * tiles + tile);
+  }
+
   template <class Job>
   void operator()(const Job& job, Index index) const {
-    run_in_memory(team_, job, index);
+    if constexpr (is_cholesky_job<Job>) {
+      run_cholesky(job, index, reinterpret_cast<typename Job::Scalar*>(scratch_));
+    } else if constexpr (is_job<RootsJob, Job> || is_job<GeqrfJob, Job> || is_job<RankJob, Job>) {
+      in_team<NoExchange>(job, index);
+    } else {
+      run_in_memory(team_, job, index);
+    }
   }
 
  private:
@@ -120,18 +137,6 @@ class Worker {
   void in_team(const Job& job, Index index) const {
     Exchange exchange{};
     run_in_team(team_, exchange, job, index, true);
-  }
-
-  template <class S, class Value>
-  static void assign(Matrix<S> to, int rows, int cols, Value value) {
-    for (Index j = 0; j < cols; ++j) {
-      for (int i = 0; i < rows; ++i) to(i, j) = value(i, j);
-    }
-  }
-
-  template <class S>
-  void copy(Matrix<const S> from, Matrix<S> to, int rows, int cols) const {
-    if (from.origin != to.origin) assign(to, rows, cols, from);
   }
 
   template <class S>
@@ -154,7 +159,7 @@ class Worker {
 
   template <class S>
   int factor(const SquareJob<S>& job, Index index, Matrix<S> a, int* pivots) const {
-    copy(job.a[index], a, job.n, job.n);
+    copy_in_team(team_, job.a[index], a, job.n, job.n);
     factor_in_place(job.n, job.n, a, pivots);
     return report(job, index, a.as_const(), pivots);
   }
@@ -170,7 +175,7 @@ class Worker {
 
   template <class S>
   void invert(int n, Matrix<S> lu, const int* pivots, bool solvable, Matrix<S> inverse) const {
-    assign(inverse, n, n, [](Index i, Index j) { return from_real<S>(i == j ? 1 : 0); });
+    assign_in_team(team_, inverse, n, n, [](Index i, Index j) { return from_real<S>(i == j ? 1 : 0); });
     solve(n, Op::none, lu.as_const(), pivots, solvable, inverse, n);
   }
 

@@ -28,6 +28,17 @@ bool substitute_in_vectors([[maybe_unused]] int rows, [[maybe_unused]] int width
   return false;
 }
 
+/// Subtracts a x from a line of elements. The columns of `a` are contiguous.
+template <class S>
+void subtract_columns(int length, Matrix<const S> a, const S (&x)[panel_width], S* line) {
+#ifdef __x86_64__
+  if (avx2::is_supported()) return avx2::subtract_line<true, S>(length, a, x, line);
+#endif
+  for (int k = 0; k < panel_width; ++k) {
+    for (int i = 0; i < length; ++i) line[i] = subtract_product(line[i], a(i, k), x[k]);
+  }
+}
+
 template <class Work>
 void with_best_instructions(Work work) {
 #ifdef __x86_64__

@@ -1,0 +1,110 @@
+// Cholesky's factorisation in registers, and what follows from a factor wherever it lies.
+//
+// A matrix that is not positive definite gets NaN for a root, which spreads to every later column.
+#pragma once
+
+#include "../core/cholesky_jobs.hpp"
+#include "../core/config.hpp"
+#include "arithmetic.hpp"
+#include "determinant.hpp"
+#include "divisor.hpp"
+#include "in_memory.hpp"
+#include "root.hpp"
+
+namespace myriad::detail {
+
+/// The first `steps` columns of a lower trapezoid, whose rows are dealt out cyclically to the lanes of a group.
+/// Nothing above the diagonal affects the rest.
+template <class Team, class S, int Rows, int Cols>
+MYRIAD_INLINE void factor_trapezoid(const Team& team, S (&a)[Rows][Cols], int steps) {
+  constexpr int lanes = Team::lanes;
+  const auto root_of = [&](int k) { return Root<Real<S>>(team.broadcast(real_part(a[k / lanes][k]), k % lanes)); };
+  Root<Real<S>> root = root_of(0);
+  MYRIAD_UNROLL
+  for (int k = 0; k < Cols; ++k) {
+    if (k >= steps) break;
+    MYRIAD_UNROLL
+    for (int i = k / lanes; i < Rows; ++i) a[i][k] = times_real(a[i][k], root.reciprocal);
+    if (team.lane() == k % lanes) a[k / lanes][k] = from_real<S>(root.value);
+    MYRIAD_UNROLL
+    for (int j = k + 1; j < Cols; ++j) {
+      const S mirrored = conjugate_if(true, team.broadcast(a[j / lanes][k], j % lanes));
+      MYRIAD_UNROLL
+      for (int i = j / lanes; i < Rows; ++i) a[i][j] = subtract_product(a[i][j], a[i][k], mirrored);
+      // The other columns are updated while the next root is on its way.
+      if (j == k + 1) root = root_of(j);
+    }
+  }
+}
+
+/// LAPACK's info, from the diagonal of a factor `l(row, col)`. Every lane gets it.
+template <int Together = 1, class Team, class Lower>
+MYRIAD_INLINE int first_failed_root(const Team& team, int n, const Lower& l) {
+  return first_zero_pivot<Together>(team, n, [&](int k) {
+    const auto root = real_part(l(k, k));
+    return is_finite(root) ? root : 0;
+  });
+}
+
+/// The first lane of each group gets the result.
+template <class Team, class Lower>
+MYRIAD_INLINE double log_determinant(const Team& team, int n, const Lower& l) {
+  const Scaled<double> product = product_of(team, n, [&](int k) { return real_part(l(k, k)); });
+  return 2 * logarithm(std::fabs(product.mantissa), product.exponent);
+}
+
+/// Fills in the job's info and log-determinant, if `wanted`. Returns whether the factor is sound.
+template <class Team, class S, class Lower>
+MYRIAD_INLINE bool report_roots(const Team& team, const CholeskyJob<S>& job, Index index, bool wanted, int n,
+                                const Lower& l) {
+  const int info = first_failed_root(team, n, l);
+  const bool writer = wanted && team.rank() == 0;
+  if (writer && job.info != nullptr) job.info[index] = info;
+  if (job.log_det != nullptr && team.in_first_warp()) {
+    const double found = log_determinant(team, n, l);
+    if (writer) job.log_det[index] = narrow<Real<S>>(found);
+  }
+  return info == 0;
+}
+
+template <class Team, class S>
+MYRIAD_INLINE void run_in_team(const Team& team, NoExchange&, const RootsJob<S>& job, Index index, bool live) {
+  const bool sound = report_roots(team, job, index, live, job.n, job.a[index]);
+  if (live && !sound && job.result) poison(team, job.result[index], job.n, job.result_cols);
+}
+
+/// Overwrites the triangle with `value(row, col)`, row by row from the left. One group does it.
+template <class Team, class Lower, class Value>
+MYRIAD_INLINE void replace_rows(const Team& team, int n, const Lower& l, Value value) {
+  MYRIAD_UNROLL_BY(1)
+  for (int i = 0; i < n; ++i) {
+    MYRIAD_UNROLL_BY(1)
+    for (int first = 0; first <= i; first += Team::lanes) {
+      const int j = first + team.lane();
+      const auto found = value(i, smaller(j, i));
+      team.sync_warp();
+      if (j <= i) l(i, j) = found;
+    }
+  }
+  team.sync_warp();
+}
+
+/// Turns a factor into the inverse of its matrix, as W^H W for the inverse W of the factor. Solving for the identity
+/// would not do: the mirror image of one triangle of that solution has a large residual.
+template <class S, class Team, class Lower>
+MYRIAD_INLINE void invert_factor(const Team& team, int n, const Lower& l) {
+  replace_rows(team, n, l, [&](int i, int j) {
+    S sum = from_real<S>(i == j ? 1 : 0);
+    MYRIAD_UNROLL_BY(4)
+    for (int k = j; k < i; ++k) sum = subtract_product(sum, l(i, k), l(k, j));
+    return Divisor<S>(l(i, i)).divide(sum);
+  });
+  replace_rows(team, n, l, [&](int i, int j) {
+    S sum{};
+    MYRIAD_UNROLL_BY(4)
+    for (int k = i; k < n; ++k) sum = multiply_add(conjugate_if(true, l(k, i)), l(k, j), sum);
+    return select(i == j, from_real<S>(real_part(sum)), sum);
+  });
+}
+
+}  // namespace myriad::detail

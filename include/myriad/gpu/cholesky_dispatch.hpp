@@ -1,0 +1,154 @@
+// Turns the jobs on positive definite matrices into launches: one if they fit in shared memory, else a recursion.
+#pragma once
+
+#include <cstddef>
+
+#include "../core/cholesky_jobs.hpp"
+#include "../core/context.hpp"
+#include "../core/workspace.hpp"
+#include "cholesky_kernel.hpp"
+#include "elementwise_kernel.hpp"
+#include "selection.hpp"
+#include "sweeps.hpp"
+#include "team_kernels.hpp"
+#include "tuning.hpp"
+
+namespace myriad::detail::gpu {
+
+/// Enqueues the job as one kernel, if there is one for it.
+template <int N, class Job>
+[[nodiscard]] bool try_staged(const Context& context, const Job& job) {
+  using Tables = Tuning<typename Job::Scalar>;
+  constexpr int largest_tile = largest_cholesky_tile<typename Job::Scalar>;
+  const auto enqueue_kernel = [&]([[maybe_unused]] const auto& kernel) {
+    if constexpr (!is_stepwise<decltype(kernel)>) launch(context, kernel, kernel.blocks(job.batch));
+    return !is_stepwise<decltype(kernel)>;
+  };
+  if constexpr (is_job<PotrsJob, Job>) {
+    if (job.nrhs > (job.n <= largest_tile ? most_sides_for_tiles : most_sides_for_panels)) return false;
+  }
+  if (select_row<CholeskyKernel, Tables::cholesky, N>(context, job, enqueue_kernel)) return true;
+  if constexpr (is_job<PotriJob, Job> || (N != any_size && N <= largest_tile)) {
+    return false;
+  } else {
+    return select_row<CholeskyKernel, Tables::cholesky_panels, N>(context, job, enqueue_kernel);
+  }
+}
+
+template <class S>
+void factor_by_halves(const Context& context, Index batch, int n, Batch<S> a) {  // NOLINT(misc-no-recursion)
+  if (try_staged<any_size>(context, PotrfJob<S>{{batch, n, a.as_const(), false}, a})) return;
+  const Range front = Range{0, n}.front();
+  const Range back = Range{0, n}.back();
+  factor_by_halves(context, batch, front.size(), a);
+  // The transpose of the rows below is the solution of a conjugate system.
+  const Sweep<S> below{a.as_const(), true, false, false, a.transposed().from(0, back.first), n, back.size()};
+  const Sweeps<S> sweeps(context, batch);
+  sweeps.solve_triangle(below.part(front, front));
+  sweeps.subtract_in_triangle(below.part(front, back));
+  factor_by_halves(context, batch, back.size(), a.from(back.first, back.first));
+}
+
+/// Factors `job.a` into `to`, and returns the job for the factors.
+template <class S>
+CholeskyJob<S> factor_in_steps(const Context& context, CholeskyJob<S> job, Batch<S> to) {
+  const Index count = to.stride == 0 ? 1 : job.batch;
+  if (!job.a.starts_with(to.as_const())) {
+    launch_elementwise(context, TriangleJob<S>{{count, job.n, job.n, to}, job.a, Rest::kept});
+  }
+  if (!job.factored) factor_by_halves(context, count, job.n, to);
+  job.a = to.as_const();
+  job.factored = true;
+  return job;
+}
+
+template <class S>
+void enqueue(const Context& context, const RootsJob<S>& job) {
+  job.n <= warp_size ? launch_teams<4, NoExchange>(context, job, job.batch)
+                     : launch_teams<warp_size, NoExchange>(context, job, job.batch);
+}
+
+// The `finish_in_steps` take factors. Only the inverse has use for `room`.
+
+template <class S>
+void finish_in_steps(const Context& context, const PotrfJob<S>& job, S*) {
+  enqueue(context, RootsJob<S>{job});
+}
+
+template <class S>
+void finish_in_steps(const Context& context, const PotrsJob<S>& job, S*) {
+  if (!job.b.starts_with(job.x.as_const())) {
+    launch_elementwise(context, CopyJob<S>{{job.batch, job.n, job.nrhs, job.x}, job.b});
+  }
+  const Sweeps<S> sweeps(context, job.batch);
+  sweeps.solve_triangle({job.a, job.conjugate, false, false, job.x, job.n, job.nrhs});
+  sweeps.solve_triangle({job.a.transposed(), !job.conjugate, true, false, job.x, job.n, job.nrhs});
+  enqueue(context, RootsJob<S>{job, job.x, job.nrhs});
+}
+
+/// The inverse W of the factor goes on top of room for W^H W, which a sweep subtracts from nothing.
+template <class S>
+void finish_in_steps(const Context& context, const PotriJob<S>& job, S* room) {
+  const int n = job.n;
+  const auto half = static_cast<int>(elements_to_invert(n) / n / 2);
+  const Batch<S> w = Batch<S>::packed(room, 2 * half, n);
+  const Batch<S> product = w.from(half, 0);
+  launch_elementwise(context, FillJob<S>{{job.batch, half, n, w}, {}, {}});
+  const Sweeps<S> sweeps(context, job.batch);
+  sweeps.solve({job.a, false, false, false, w, n, n, Start::identity});
+  sweeps.subtract_in_triangle({w.as_const().transposed().from(-half, 0), true, false, false, w, half + n, n,
+                               Start::identity, nullptr, Range{0, half}, Range{half, half + n}});
+  enqueue(context, RootsJob<S>{job, product, n});
+  launch_elementwise(context,
+                     NegatedMirrorJob<S>{{{job.batch, n, n, job.inverse}, product.as_const().transposed(), job.rest}});
+}
+
+/// How a job in steps goes through its batch.
+template <class Job>
+class CholeskySteps {
+  using S = typename Job::Scalar;
+
+ public:
+  explicit CholeskySteps(const Job& job) : job_(job) {}
+
+  [[nodiscard]] std::size_t bytes() const { return to_size(piece_ * each_ + once_) * sizeof(S); }
+
+  void run(const Context& context) const {
+    const Workspace workspace(context, bytes());
+    S* const room = reinterpret_cast<S*>(workspace.data());
+    Batch<S> factors = Batch<S>::packed(room, job_.n, job_.n);
+    if (once_ != 0) factors.stride = 0;
+    for_each_piece(job_.batch, piece_, [&](Index first, Index count) {
+      CholeskyJob<S> part = job_.part(first, count);
+      if (!job_.factored) part = factor_in_steps(context, part, factors);
+      finish_in_steps(context, job_.with(part, first), room + (once_ + count * square_each_));
+    });
+  }
+
+ private:
+  Job job_;
+  Index square_ = job_.factored ? 0 : Index{job_.n} * job_.n;
+  /// A matrix that is broadcast has one factor.
+  Index once_ = job_.a.stride == 0 ? square_ : 0;
+  Index square_each_ = square_ - once_;
+  Index each_ = square_each_ + (is_job<PotriJob, Job> ? elements_to_invert(job_.n) : 0);
+  Index piece_ = items_in_workspace(job_.batch, to_size(each_) * sizeof(S), limit_for_factors(job_.n));
+};
+
+/// Whether a job of this size is one kernel on every card.
+template <int N, class Job, class S = typename Job::Scalar>
+inline constexpr bool is_always_staged = N != any_size && N <= largest_cholesky_tile<S> && !is_job<PotrsJob, Job>;
+
+template <int N, class Job>
+void run_cholesky(const Context& context, const Job& job) {
+  if (try_staged<N>(context, job)) return;
+  if constexpr (!is_always_staged<N, Job>) {
+    if constexpr (is_job<PotrfJob, Job>) {
+      if (job.factor)
+        return enqueue(context, RootsJob<typename Job::Scalar>{factor_in_steps(context, job, job.factor)});
+    }
+    CholeskySteps<Job>(job).run(context);
+  }
+}
+
+}  // namespace myriad::detail::gpu
