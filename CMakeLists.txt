@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.24)
 project(myriad VERSION 0.1.0 DESCRIPTION "Batched dense linear algebra for CUDA" LANGUAGES CXX)
 
+option(MYRIAD_BUILD_LIBRARY "Build and install the compiled library, for plain C++, C and Fortran" OFF)
 option(MYRIAD_BUILD_TESTS "Build myriad's tests" ${PROJECT_IS_TOP_LEVEL})
 option(MYRIAD_BUILD_EXAMPLES "Build myriad's examples" ${PROJECT_IS_TOP_LEVEL})
 option(MYRIAD_BUILD_BENCHMARKS "Build myriad's benchmark" ${PROJECT_IS_TOP_LEVEL})
@@ -20,12 +21,13 @@ write_basic_package_version_file(myriad-config-version.cmake COMPATIBILITY SameM
 install(DIRECTORY include/myriad TYPE INCLUDE)
 install(TARGETS myriad EXPORT myriad-targets)
 install(EXPORT myriad-targets NAMESPACE myriad:: DESTINATION ${package_dir})
-install(FILES cmake/myriad-config.cmake cmake/myriad-dependencies.cmake
+install(FILES cmake/myriad-config.cmake cmake/myriad-dependencies.cmake cmake/myriad-fortran.cmake
               ${PROJECT_BINARY_DIR}/myriad-config-version.cmake DESTINATION ${package_dir})
 install(FILES LICENSE TYPE DOC)
 
-if(MYRIAD_BUILD_TESTS OR MYRIAD_BUILD_EXAMPLES OR MYRIAD_BUILD_BENCHMARKS)
-  include(cmake/development.cmake)
+if(MYRIAD_BUILD_LIBRARY OR MYRIAD_BUILD_TESTS OR MYRIAD_BUILD_EXAMPLES OR MYRIAD_BUILD_BENCHMARKS)
+  include(cmake/own-targets.cmake)
+  add_subdirectory(library)
 endif()
 if(MYRIAD_BUILD_TESTS)
   enable_testing()

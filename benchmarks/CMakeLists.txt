@@ -1,7 +1,9 @@
 add_executable(myriad_benchmark main.cpp card.cu in_kernel.cu ${PROJECT_SOURCE_DIR}/tests/support/reference.cpp)
-target_link_libraries(myriad_benchmark PRIVATE myriad_kernels)
+set_target_properties(myriad_benchmark PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+target_include_directories(myriad_benchmark PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(myriad_benchmark PRIVATE myriad::compiled)
 
 if(LAPACK_FOUND)
   add_executable(myriad_host_benchmark host.cpp)
-  target_link_libraries(myriad_host_benchmark PRIVATE myriad_kernels)
+  target_link_libraries(myriad_host_benchmark PRIVATE myriad::compiled)
 endif()

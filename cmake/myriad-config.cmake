@@ -1,2 +1,10 @@
 include(${CMAKE_CURRENT_LIST_DIR}/myriad-dependencies.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/myriad-targets.cmake)
+
+if(TARGET myriad::c)
+  include(${CMAKE_CURRENT_LIST_DIR}/myriad-fortran.cmake)
+  myriad_add_fortran_module(${CMAKE_CURRENT_LIST_DIR}/../../myriad/fortran)
+elseif(library IN_LIST myriad_FIND_COMPONENTS)
+  set(myriad_FOUND FALSE)
+  set(myriad_NOT_FOUND_MESSAGE "It was installed without its compiled library: build it with MYRIAD_BUILD_LIBRARY=ON")
+endif()

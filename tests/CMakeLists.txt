@@ -10,9 +10,10 @@ endif()
 # The suite is compiled once and linked twice: with the GPU's kernels, and with the same kernels on emulated lanes.
 set(suite accuracy_test.cpp batch_size_test.cpp blas_test.cpp cholesky_test.cpp context_test.cpp every_kernel_test.cpp
           misuse_test.cpp mixed_test.cpp newton_test.cpp owner_test.cpp qr_test.cpp rectangular_test.cpp
-          routes_test.cpp special_values_test.cpp storage_test.cpp team_lu_test.cpp trust_test.cpp update_test.cpp)
+          routes_test.cpp special_values_test.cpp storage_test.cpp streamed_test.cpp team_lu_test.cpp trust_test.cpp
+          update_test.cpp)
 
-add_library(myriad_test_support STATIC support/host_jobs.cpp support/main.cpp support/reference.cpp)
+add_library(myriad_test_support STATIC support/main.cpp support/reference.cpp)
 target_include_directories(myriad_test_support PUBLIC .)
 target_compile_definitions(myriad_test_support PUBLIC MYRIAD_CATCH_VERSION=${catch_version})
 target_link_libraries(myriad_test_support PUBLIC myriad::myriad Catch2::Catch2)
@@ -23,20 +24,20 @@ add_library(myriad_suite OBJECT ${suite})
 target_compile_options(myriad_suite PRIVATE -Og)
 target_link_libraries(myriad_suite PUBLIC myriad_test_support)
 
-add_library(myriad_gpu_suite OBJECT header_only_test.cu large_test.cpp stream_test.cpp)
-target_compile_options(myriad_gpu_suite PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Og>)
-target_link_libraries(myriad_gpu_suite PUBLIC myriad_test_support)
+# It takes the library's kernels without MYRIAD_COMPILED, which would keep its CUDA file from compiling any.
+myriad_instantiate(users_kernels cu TEAMS myriad/gpu/run.cuh support/team_entry_points.hpp)
+add_executable(myriad_tests ${users_kernels} c_interface_test.cpp header_only_test.cu large_test.cpp stream_test.cpp)
+set_target_properties(myriad_tests PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+target_compile_options(myriad_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Og>)
+target_link_libraries(myriad_tests PRIVATE myriad_suite myriad_test_support myriad::c)
 
-add_executable(myriad_tests)
-target_link_libraries(myriad_tests PRIVATE myriad_suite myriad_gpu_suite myriad_kernels)
-
-myriad_add_kernels(myriad_emulator cpp emulator/fibers.hpp)
-target_sources(myriad_emulator PRIVATE emulator/fibers.cpp emulator/runtime.cpp)
-get_target_property(emulated_kernels myriad_emulator SOURCES)
-list(FILTER emulated_kernels EXCLUDE REGEX "^emulator/")
+myriad_instantiate(emulated_kernels cpp "${myriad_families};TEAMS" emulator/fibers.hpp support/team_entry_points.hpp)
 set_source_files_properties(${emulated_kernels} PROPERTIES COMPILE_OPTIONS -Og) # a third of the compile time
+add_library(myriad_emulator STATIC ${emulated_kernels} emulator/fibers.cpp emulator/runtime.cpp)
+target_include_directories(myriad_emulator PUBLIC .)
+target_link_libraries(myriad_emulator PUBLIC myriad::myriad)
 add_executable(myriad_emulated_tests)
-target_link_libraries(myriad_emulated_tests PRIVATE myriad_suite myriad_emulator)
+target_link_libraries(myriad_emulated_tests PRIVATE myriad_suite myriad_host_jobs myriad_emulator)
 
 function(add_run name program path label filter)
   add_test(NAME ${name} COMMAND ${program} ${filter})
@@ -75,7 +76,7 @@ foreach(path gpu-automatic gpu-vendor)
 endforeach()
 
 if(MYRIAD_HOST_SANITIZERS)
-  add_executable(myriad_sanitized_tests ${suite} support/host_jobs.cpp)
+  add_executable(myriad_sanitized_tests ${suite} ${PROJECT_SOURCE_DIR}/library/host_jobs.cpp)
   target_compile_options(myriad_sanitized_tests PRIVATE -Og -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_link_options(myriad_sanitized_tests PRIVATE -fsanitize=address,undefined)
   target_link_libraries(myriad_sanitized_tests PRIVATE myriad_test_support myriad_emulator)

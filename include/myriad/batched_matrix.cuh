@@ -26,14 +26,7 @@ class MatrixStorage {
   [[nodiscard]] const Context& context() const { return elements_.context(); }
 
   [[nodiscard]] Geometry geometry() const {
-    return {extents_,
-            elements_.data(),
-            false,
-            Layout::column_major,
-            0,
-            extents_.rows,
-            extents_.rows * extents_.cols,
-            &context().state()};
+    return Geometry::packed(extents_, elements_.data(), context().state());
   }
 
   /// Made on first use, so that those who never ask do not pay.

@@ -17,6 +17,7 @@
 #include "qr.cuh"
 #include "refine.cuh"
 #include "solve.cuh"
+#include "streamed.cuh"
 #include "team_cholesky.cuh"
 #include "team_lu.cuh"
 #include "update.cuh"

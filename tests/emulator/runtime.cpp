@@ -110,6 +110,13 @@ cudaError_t cudaFreeAsync(void* devPtr, cudaStream_t) {
   return cudaSuccess;
 }
 
+cudaError_t cudaHostAlloc(void** pHost, std::size_t size, unsigned) { return answer(pHost, ::operator new(size)); }
+
+cudaError_t cudaFreeHost(void* ptr) {
+  ::operator delete(ptr);
+  return cudaSuccess;
+}
+
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* ptr) {
   const auto* const address = static_cast<const std::byte*>(ptr);
   const std::scoped_lock lock(heap().mutex);

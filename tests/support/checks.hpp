@@ -7,8 +7,8 @@
 
 #include "batches.hpp"
 #include "catch.hpp"
-#include "host_jobs.hpp"
 #include "myriad/gpu/tuning.hpp"
+#include "myriad/host/compiled.hpp"
 #include "path.hpp"
 #include "reference.hpp"
 

@@ -62,14 +62,13 @@ class ArrayView {
     return {data_ + first, count, home_};
   }
 
-  /// For the library's own use: the owner's context, or null for foreign memory.
-  [[nodiscard]] const detail::ContextState* home() const noexcept { return home_; }
-
- private:
+  /// For the library's own use: `home` is the owner's context, or null for foreign memory.
   template <class U>
   ArrayView(U* data, Index size, const detail::ContextState* home)
       : data_(reinterpret_cast<T*>(data)), size_(size), home_(home) {}
+  [[nodiscard]] const detail::ContextState* home() const noexcept { return home_; }
 
+ private:
   T* data_ = nullptr;
   Index size_ = 0;
   const detail::ContextState* home_ = nullptr;

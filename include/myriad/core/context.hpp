@@ -62,11 +62,18 @@ struct ContextState {
   std::shared_ptr<void> vendor_handles;
 };
 
-inline int device_of(cudaStream_t stream) {
+/// At least 1.
+inline int count_gpus() {
   if (const cudaError_t status = probe_gpu(); status != cudaSuccess) {
-    fail<NoDevice>("no usable GPU (", cudaGetErrorString(status),
-                   "); Context::host() and Context::automatic() work without one");
+    fail<NoDevice>("no usable GPU (", cudaGetErrorString(status), "); host and automatic contexts work without one");
   }
+  int count = 0;
+  check_cuda(cudaGetDeviceCount(&count), "counting GPUs");
+  return count;
+}
+
+inline int device_of(cudaStream_t stream) {
+  count_gpus();
   int device = 0;
   // A capturing stream cannot be asked for its device.
   check_cuda(is_capturing(stream) ? cudaGetDevice(&device) : cudaStreamGetDevice(stream, &device),
@@ -85,6 +92,13 @@ class Context {
   /// The caller's stream, which must outlive the context and everything allocated from it.
   explicit Context(cudaStream_t stream, Allocator allocator = {})
       : Context(detail::device_of(stream), stream, std::move(allocator)) {}
+
+  /// A GPU by its CUDA number, and its default stream.
+  [[nodiscard]] static Context gpu(int device, Allocator allocator = {}) {
+    if (const int count = detail::count_gpus(); device < 0 || device >= count)
+      detail::fail<NoDevice>("there is no GPU ", device, ": the ", count, " in sight count from 0");
+    return {device, nullptr, std::move(allocator)};
+  }
 
   [[nodiscard]] static Context host(Allocator allocator = {}) {
     return {detail::no_device, nullptr, std::move(allocator)};

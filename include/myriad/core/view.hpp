@@ -50,15 +50,36 @@ struct Geometry : Extents {
   [[nodiscard]] Index row_step() const { return layout == Layout::column_major ? 1 : ld; }
   [[nodiscard]] Index col_step() const { return layout == Layout::column_major ? ld : 1; }
 
-  void validate(std::size_t element_bytes) const {
-    check_extents("BatchedView", *this, element_bytes);
-    if (ld < line_length()) fail("BatchedView: the leading dimension is ", ld, ", expected at least ", line_length());
-    if (stride < 0) fail("BatchedView: the batch stride is ", stride, ", expected at least 0");
+  /// Whether the elements have no gaps between them.
+  [[nodiscard]] bool is_contiguous() const {
+    return !indirect && (line_count() == 1 || ld == line_length()) && (batch == 1 || stride == rows * cols);
+  }
+
+  [[nodiscard]] Geometry slice(Index first, Index count) const {
+    check_range("slice", "matrices", first, count, batch);
+    Geometry part = *this;
+    part.batch = count;
+    if (part.empty()) return part;
+    if (indirect) part.address = static_cast<const void*>(static_cast<const void* const*>(address) + first);
+    part.offset += first * stride;
+    return part;
+  }
+
+  /// Column-major matrices that an owner holds.
+  static Geometry packed(Extents extents, const void* address, const ContextState& home) {
+    return {extents, address, false, Layout::column_major, 0, extents.rows, extents.rows * extents.cols, &home};
+  }
+
+  void validate(std::size_t element_bytes, const char* call = "BatchedView", const char* name = "the matrices") const {
+    check_extents(call, *this, element_bytes);
+    if (ld < line_length())
+      fail(call, ": the leading dimension of ", name, " is ", ld, ", expected at least ", line_length());
+    if (stride < 0) fail(call, ": the batch stride of ", name, " is ", stride, ", expected at least 0");
     if (empty()) return;
-    if (address == nullptr) fail("BatchedView: the pointer to ", batch, " matrices is null");
+    if (address == nullptr) fail(call, ": the pointer to ", name, " is null, for a batch of ", batch);
     // With room to spare, so that sums of spans cannot overflow either.
-    byte_count("BatchedView", {line_count(), ld}, 4 * element_bytes);
-    byte_count("BatchedView", {batch, stride}, 4 * element_bytes);
+    byte_count(call, {line_count(), ld}, 4 * element_bytes);
+    byte_count(call, {batch, stride}, 4 * element_bytes);
   }
 };
 
@@ -121,15 +142,7 @@ class BatchedView {
   }
 
   /// `count` consecutive matrices.
-  [[nodiscard]] BatchedView slice(Index first, Index count) const {
-    detail::check_range("slice", "matrices", first, count, batch());
-    detail::Geometry part = geometry_;
-    part.batch = count;
-    if (part.empty()) return BatchedView(part);
-    if (part.indirect) part.address = static_cast<const void*>(static_cast<T* const*>(part.address) + first);
-    part.offset += first * part.stride;
-    return BatchedView(part);
-  }
+  [[nodiscard]] BatchedView slice(Index first, Index count) const { return BatchedView(geometry_.slice(first, count)); }
 
   /// The same block of every matrix.
   [[nodiscard]] BatchedView block(Index first_row, Index first_col, Index row_count, Index col_count) const {

@@ -10,18 +10,28 @@
 #include "../gpu/run.hpp"
 #include "../host/run.hpp"
 
-// Without a CUDA compiler, the GPU entry points must come from another translation unit.
-#ifdef __CUDACC__
+#ifdef MYRIAD_COMPILED
+#include "../host/compiled.hpp"
+#elif defined(__CUDACC__)
 #include "../gpu/run.cuh"
 #endif
 
 namespace myriad::detail {
 
+/// The compiled library holds the kernels for every size, so `size<N>` has nothing to save there.
+template <int N>
+constexpr int compiled_size =
+#ifdef MYRIAD_COMPILED
+    any_size;
+#else
+    N;
+#endif
+
 template <int N = any_size, class Job>
 void run_native(const Context& context, const Job& job) {
   if (job.batch == 0) return;
   if (context.is_gpu()) {
-    gpu::run<N>(context, job);
+    gpu::run<compiled_size<N>>(context, job);
   } else {
     host::run(context, job);
   }

@@ -4,9 +4,6 @@
 #include <myriad/gpu/dispatch.hpp>
 #include <type_traits>
 
-#include "team_cholesky_kernel.hpp"
-#include "team_lu_kernel.hpp"
-
 using ComplexFloat = myriad::detail::Complex<float>;
 using ComplexDouble = myriad::detail::Complex<double>;
 
@@ -90,8 +87,7 @@ using InOtherPrecision = std::conditional_t<std::is_same_v<RealOf<S>, float>, my
   MYRIAD_INSTANTIATE(FactorPartJob<S>)                     \
   MYRIAD_INSTANTIATE(NoSwapsJob)                           \
   MYRIAD_INSTANTIATE(ReciprocalConditionJob<RealOf<S>>)    \
-  MYRIAD_INSTANTIATE(CountFailuresJob)                     \
-  MYRIAD_LAUNCH_IN_TEAMS(TeamLuJob<S>)
+  MYRIAD_INSTANTIATE(CountFailuresJob)
 
 #define MYRIAD_INSTANTIATE_CHOLESKY(S)    \
   extern MYRIAD_INSTANTIATE_SWEEPS(S)     \
@@ -100,8 +96,7 @@ using InOtherPrecision = std::conditional_t<std::is_same_v<RealOf<S>, float>, my
   MYRIAD_INSTANTIATE(PotriJob<S>)         \
   MYRIAD_INSTANTIATE(RootsJob<S>)         \
   MYRIAD_INSTANTIATE(TriangleJob<S>)      \
-  MYRIAD_INSTANTIATE(FailedColumnsJob<S>) \
-  MYRIAD_LAUNCH_IN_TEAMS(TeamCholeskyJob<S>)
+  MYRIAD_INSTANTIATE(FailedColumnsJob<S>)
 
 #define MYRIAD_INSTANTIATE_QR(S)    \
   MYRIAD_INSTANTIATE(GeqrfJob<S>)   \

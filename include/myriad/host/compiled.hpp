@@ -1,7 +1,7 @@
-// The host path's code is compiled once, in host_jobs.cpp, rather than by every file of the suite.
+// The parts of the host path that the compiled library holds, so that its users do not compile them.
 #pragma once
 
-#include <myriad/host/run.hpp>
+#include "run.hpp"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are keywords and types
 #define MYRIAD_HOST_JOB(linkage, Job) \

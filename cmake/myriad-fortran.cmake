@@ -1,0 +1,12 @@
+# Defines myriad::fortran where Fortran is enabled. A module's files suit one compiler, so each project builds its own.
+function(myriad_add_fortran_module directory)
+  if(TARGET myriad_fortran OR NOT CMAKE_Fortran_COMPILER_LOADED)
+    return()
+  endif()
+  set(modules ${CMAKE_CURRENT_BINARY_DIR}/myriad_modules)
+  add_library(myriad_fortran STATIC EXCLUDE_FROM_ALL ${directory}/myriad.F90 ${directory}/myriad_bindings.f90)
+  add_library(myriad::fortran ALIAS myriad_fortran)
+  set_target_properties(myriad_fortran PROPERTIES Fortran_MODULE_DIRECTORY ${modules} POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(myriad_fortran PUBLIC ${modules})
+  target_link_libraries(myriad_fortran PUBLIC myriad::c)
+endfunction()

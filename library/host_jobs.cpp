@@ -1,0 +1,3 @@
+#include <myriad/host/compiled.hpp>
+
+MYRIAD_HOST_JOBS()

@@ -1,3 +1,0 @@
-#include "host_jobs.hpp"
-
-MYRIAD_HOST_JOBS()
