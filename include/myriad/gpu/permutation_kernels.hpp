@@ -74,8 +74,8 @@ struct SwapKernel : RowSwaps<S> {
   }
 };
 
-/// For swaps that reach most sectors, on column-major matrices: whole columns pass through shared memory,
-/// where it costs nothing to scatter. It can copy as well, if the swaps start at row 0.
+/// For swaps that reach most sectors: whole columns pass through shared memory, where it costs nothing to scatter. It
+/// can copy from the same layout as well, if the swaps start at row 0.
 template <class S>
 struct ColumnSwapKernel : RowSwaps<S> {
   using RowSwaps<S>::a, RowSwaps<S>::rows, RowSwaps<S>::cols, RowSwaps<S>::first, RowSwaps<S>::last;
@@ -98,6 +98,7 @@ struct ColumnSwapKernel : RowSwaps<S> {
   MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& shared) const {
     const Team<Threads, warp_size, warps> team(threads);
     const TileOfBatch work(block, tiles());
+    if (a.row_major) return move_short_rows(team, work, shared);
     const int height = rows - first;
     const int busy_warps = smaller(warps, room / height);
     const int left = work.tile * tile_width + team.group();
@@ -128,6 +129,38 @@ struct ColumnSwapKernel : RowSwaps<S> {
   }
 
  private:
+  /// The whole block takes a few columns together, so that it moves whole sectors of their rows.
+  template <class Team>
+  MYRIAD_INLINE void move_short_rows(const Team& team, TileOfBatch work, Shared& shared) const {
+    const int height = rows - first;
+    int shift = 5;
+    while (height << shift > room || 1 << shift > tile_width) --shift;
+    const int own = team.rank() & ((1 << shift) - 1);
+    const int end = smaller(cols, (work.tile + 1) * tile_width);
+    const Matrix<const S> in = from[work.matrix].from(first, own);
+    const Matrix<S> out = a[work.matrix].from(first, own);
+    const auto for_each_row = [&](int left, auto visit) {
+      MYRIAD_UNROLL_BY(4)
+      for (int i = team.rank() >> shift; left + own < end && i < height; i += block_size >> shift) visit(i);
+    };
+    const auto fetch = [&](int left) {
+      for_each_row(left, [&](int i) { team.threads().start_copy(shared.columns + (i << shift) + own, &in(i, left)); });
+    };
+    fetch(work.tile * tile_width);
+    find_sources(team, work.matrix, shared);
+    MYRIAD_UNROLL_BY(1)
+    for (int left = work.tile * tile_width; left < end; left += 1 << shift) {
+      team.threads().finish_copies();
+      team.sync();
+      for_each_row(left, [&](int i) {
+        const int source = shared.source[i];
+        if (source != i || in.origin != out.origin) out(i, left) = shared.columns[(source << shift) + own];
+      });
+      team.sync();
+      fetch(left + (1 << shift));
+    }
+  }
+
   /// One thread makes the swaps, which takes less of the multiprocessor than to trace each row.
   template <class Team>
   MYRIAD_INLINE void find_sources(const Team& team, Index matrix, Shared& shared) const {

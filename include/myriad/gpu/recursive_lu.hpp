@@ -51,9 +51,12 @@ class RecursiveLu : Sweeps<S> {
 
   /// getri, apart from the factors. `places` is room for n numbers a matrix.
   void invert(Batch<const S> lu, PivotLists pivots, int n, Batch<S> x, int* places) const {
-    enqueue(PlacesKernel{pivots, n, places});
+    // Columns in their final places would lie scattered along the rows, so there they are put in order afterwards.
+    if (x.row_major) places = nullptr;
+    if (!x.row_major) enqueue(PlacesKernel{pivots, n, places});
     solve({lu, false, false, true, x, n, n, Start::identity, places});
     solve({lu, false, true, false, x, n, n, Start::lower_triangle, places});
+    if (x.row_major) swap_rows(x.transposed().as_const(), {x.transposed(), n, n, pivots, 0, n, true});
   }
 
  private:
@@ -135,7 +138,7 @@ class RecursiveLu : Sweeps<S> {
     const int height = swaps.rows - swaps.first;
     if ((!copies && count == 0) || swaps.cols == 0) return;
     const ColumnSwapKernel<S> by_columns{swaps, from};
-    if (!from.row_major && !swaps.a.row_major && height <= by_columns.most_rows && (copies || count * 8 >= height) &&
+    if (from.row_major == swaps.a.row_major && height <= by_columns.most_rows && (copies || count * 8 >= height) &&
         (count == 0 || waves(by_columns) >= 2)) {
       return enqueue_swaps(by_columns);
     }
