@@ -151,6 +151,19 @@ def cholesky_candidates(slot: Slot) -> list[Shape]:
     return shapes
 
 
+def potrf_candidates(slot: Slot) -> list[Shape]:
+    """The three smallest teams whose registers hold the triangle."""
+    shapes: list[list[Shape]] = []
+    for lanes, groups in [(4, 2), (4, 4), (8, 2), (8, 4), (8, 8), (16, 4), (16, 8), (16, 16), (32, 16)]:
+        rows, cols = math.ceil(slot.capacity / lanes), math.ceil(slot.capacity / groups)
+        held = sum(rows - col * groups // lanes for col in range(cols))
+        registers = (held + rows + 4) * slot.scalar.words + 30
+        limits = limits_for(registers, block_size(lanes * groups))
+        if registers <= 240 and limits:
+            shapes.append([Shape(lanes, groups, blocks) for blocks in limits])
+    return [shape for team in shapes[:3] for shape in team]
+
+
 def cholesky_panel_candidates(slot: Slot) -> list[Shape]:
     n, words = slot.capacity, slot.scalar.words
     shapes = []
@@ -164,7 +177,8 @@ def cholesky_panel_candidates(slot: Slot) -> list[Shape]:
 
 def householder_candidates(slot: Slot) -> list[Shape]:
     """The smallest teams whose registers hold the panel."""
-    shapes = []
+    alone = slot.capacity * slot.width * slot.scalar.words
+    shapes = [Shape(1, 1, blocks, slot.width) for blocks in [2, 4, 6] if (alone + 32) * blocks <= 512 and alone <= 144]
     for lanes, groups in itertools.product([2, 4, 8, 16, 32], [1, 2, 4, 8, 16, 32]):
         rows, cols, team = math.ceil(slot.capacity / lanes), math.ceil(slot.width / groups), lanes * groups
         held = rows * cols * slot.scalar.words
@@ -198,6 +212,8 @@ def candidates_for(slot: Slot, count: int) -> list[Shape]:
         return strip_candidates(slot)
     if slot.family == "cholesky":
         return cholesky_candidates(slot)
+    if slot.family == "potrf":
+        return potrf_candidates(slot)
     if slot.family == "cholesky_panels":
         return cholesky_panel_candidates(slot)
     if slot.family == "householder":

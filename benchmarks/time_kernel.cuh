@@ -39,9 +39,7 @@ struct Arena {
   }
 };
 
-template <class Kernel>
-void print_time(const Kernel& kernel, myriad::Index items) {
-  const Action run = [&] { myriad::detail::gpu::launch(Arena::shared().gpu, kernel, kernel.blocks(items)); };
+inline void print_time(const Action& run) {
   std::printf(" %.1f", measure([] {}, run).microseconds);
 }
 
@@ -69,9 +67,7 @@ void time_uses(int n, myriad::Index most) {
     set_bytes(arena.gpu, arena.pivots.data(), 1, static_cast<std::size_t>(batch * n) * sizeof(int));
     job.pivots = {arena.pivots.data(), n};
   }
-  const auto time = [&] {
-    std::printf(" %.1f", measure([] {}, [&] { gpu::launch_for_items(arena.gpu, kernel); }).microseconds);
-  };
+  const auto time = [&] { print_time([&] { gpu::launch_for_items(arena.gpu, kernel); }); };
 
   if constexpr (is_job<FactorJob, Job>) {
     job.factors = Batch<S>::packed(output, n, n);
@@ -122,27 +118,32 @@ void time_kernel(int number, std::initializer_list<int> sizes, bool fill_card) {
   std::printf("\n");
 }
 
-/// The same for potrf and potrs.
-template <class S, class Shape, int MinBlocks>
-void time_cholesky(int number, std::initializer_list<int> sizes) {
+/// Prints the microseconds of potrf in place, or of potrs.
+template <class Kernel>
+void time_triangles(int n) {
   using namespace myriad::detail;
-  using Factoring = gpu::CholeskyKernel<PotrfJob<S>, Shape, any_size, MinBlocks>;
+  using S = typename Kernel::S;
   Arena& arena = Arena::shared();
-  if (sizeof(typename Factoring::Shared) > arena.gpu.state().shared_memory_limit) return;
-  std::printf("%d", number);
-  for (const int n : sizes) {
-    const myriad::Index batch = Arena::batch_of<S>(n, n);
-    const auto a = Batch<S>::packed(arena.random_input<S>(batch * n * n), n, n);
-    const auto factor = Batch<S>::packed(reinterpret_cast<S*>(arena.output.data()), n, n);
-    const auto x = Batch<S>::packed(a.base, n, 1);
-    const S shift = from_real<S>(static_cast<Real<S>>(n));
-    gpu::launch_elementwise(arena.gpu, ShiftJob<S>{{batch, n, n, a}, {from_real<S>(1)}, {shift}, a.as_const()});
-    print_time(Factoring{{}, {{batch, n, a.as_const(), false, arena.info.data()}, factor}}, batch);
-    print_time(
-        gpu::CholeskyKernel<PotrsJob<S>, Shape, any_size, MinBlocks>{
-            {}, {{batch, n, factor.as_const(), true}, false, 1, x.as_const(), x}},
-        batch);
+  const myriad::Index batch = Arena::batch_of<S>(n, n);
+  const auto a = Batch<S>::packed(arena.random_input<S>(batch * n * n), n, n);
+  const auto x = Batch<S>::packed(reinterpret_cast<S*>(arena.output.data()), n, 1);
+  const S shift = from_real<S>(static_cast<Real<S>>(n));
+  gpu::launch_elementwise(arena.gpu, ShiftJob<S>{{batch, n, n, a}, {from_real<S>(1)}, {shift}, a.as_const()});
+  Kernel kernel{};
+  if constexpr (is_job<PotrfJob, decltype(kernel.job)>) {
+    kernel.job = {{batch, n, a.as_const(), false, arena.info.data()}, a};
+  } else {
+    kernel.job = {{batch, n, a.as_const(), true}, false, 1, x.as_const(), x};
   }
+  print_time([&] { gpu::launch(arena.gpu, kernel, kernel.blocks(batch)); });
+}
+
+/// As `time_kernel`, for the kernels of one shape.
+template <class... Kernels>
+void time_cholesky(int number, std::initializer_list<int> sizes) {
+  if (((sizeof(typename Kernels::Shared) > Arena::shared().gpu.state().shared_memory_limit) || ...)) return;
+  std::printf("%d", number);
+  for (const int n : sizes) (time_triangles<Kernels>(n), ...);
   std::printf("\n");
 }
 
@@ -156,13 +157,14 @@ void time_householder(int number, int rows, int cols) {
   const auto out = Batch<S>::packed(reinterpret_cast<S*>(arena.output.data()), rows, cols);
   const auto tau = Batch<S>::packed(out.skip(batch).base, cols, 1);
   std::printf("%d", number);
-  if constexpr (Applies) {
-    const gpu::ReflectKernel<S, Shape, MinBlocks> kernel{
-        {}, {batch, rows, cols, cols, a, tau.as_const(), out, out.as_const(), rows, true}};
-    print_time(kernel, kernel.items());
-  } else {
-    print_time(gpu::GeqrfKernel<S, Shape, MinBlocks>{{}, {batch, rows, cols, a, out, tau, arena.info.data()}}, batch);
-  }
+  print_time([&] {
+    if constexpr (Applies) {
+      gpu::launch_tiles<Shape, MinBlocks>(
+          arena.gpu, ReflectJob<S>{batch, rows, cols, cols, a, tau.as_const(), out, out.as_const(), rows, true});
+    } else {
+      gpu::launch_tiles<Shape, MinBlocks>(arena.gpu, GeqrfJob<S>{batch, rows, cols, a, out, tau, arena.info.data()});
+    }
+  });
   std::printf("\n");
 }
 

@@ -26,7 +26,12 @@ KERNELS = {
     "staged": ("StagedSubstitutionKernel", "GetriJob"),
     "streaming": ("OneColumnKernel", "GetrsJob"),
 }
-FAMILIES = [*KERNELS, "strips", "cholesky", "cholesky_panels", "householder", "reflect"]
+CHOLESKY_KERNELS = {
+    "cholesky": [("CholeskyKernel", "PotrfJob"), ("CholeskyKernel", "PotrsJob")],
+    "potrf": [("PotrfKernel", "PotrfJob")],
+    "cholesky_panels": [("CholeskyKernel", "PotrsJob")],
+}
+FAMILIES = [*KERNELS, "strips", *CHOLESKY_KERNELS, "householder", "reflect"]
 
 
 def table_pattern(scalar: Scalar, family: str) -> re.Pattern[str]:
@@ -37,7 +42,7 @@ def read_rows(text: str, scalar: Scalar, family: str) -> dict[Slot, Shape]:
     match = table_pattern(scalar, family).search(text)
     assert match, f"no {family} table for {scalar.name}"
     rows = {}
-    before = {"alone": "", "cholesky": "", "cholesky_panels": "cholesky"}.get(family, "alone")
+    before = {"alone": "", "cholesky": "", "potrf": "cholesky", "cholesky_panels": "cholesky"}.get(family, "alone")
     previous = max(slot.capacity for slot in read_rows(text, scalar, before)) if before else 0
     for row in re.findall(r"\{(.*?)\}", match[2]):
         capacity, *shape = map(int, row.split(","))
@@ -51,7 +56,7 @@ def source_line(number: int, slot: Slot, shape: Shape) -> str:
         name = slot.scalar.name
         strips = f"StripShape<{name}, {shape.panel_width}, {shape.lanes}, {shape.groups}>"
         sizes = f"{{{slot.capacity // 2}, {slot.capacity}}}"
-        return f"  time_kernel<StripKernel<{name}, {strips}, {shape.min_blocks}>>({number}, {sizes}, true);"
+        return f"  time_kernel<StripKernel<Sweep<{name}>, {strips}, {shape.min_blocks}>>({number}, {sizes}, true);"
     if slot.family in ("householder", "reflect"):
         applies = slot.family == "reflect"
         tile = f"HouseholderShape<{slot.capacity}, {shape.panel_width}, {shape.lanes}, {shape.groups}>"
@@ -62,8 +67,12 @@ def source_line(number: int, slot: Slot, shape: Shape) -> str:
     if shape.panel_width:
         tile = f"PanelShape<{slot.capacity}, {shape.groups}, {shape.panel_width}, {shape.slab or slot.capacity}>"
     sizes = f"{{{slot.smallest}, {slot.capacity}}}"
-    if slot.family.startswith("cholesky"):
-        return f"  time_cholesky<{slot.scalar.name}, {tile}, {shape.min_blocks}>({number}, {sizes});"
+    if slot.family in CHOLESKY_KERNELS:
+        kernels = (
+            f"{kernel}<{job}<{slot.scalar.name}>, {tile}, 0, {shape.min_blocks}>"
+            for kernel, job in CHOLESKY_KERNELS[slot.family]
+        )
+        return f"  time_cholesky<{', '.join(kernels)}>({number}, {sizes});"
     kernel, job = KERNELS[slot.family]
     arguments = f"{job}<{slot.scalar.name}>, {tile}, 0, {shape.min_blocks}"
     fill_card = "false" if slot.family == "sparse" else "true"
@@ -72,7 +81,7 @@ def source_line(number: int, slot: Slot, shape: Shape) -> str:
 
 def time_candidates(candidates: list[tuple[Slot, Shape]], directory: Path) -> dict[int, float]:
     directory.mkdir(parents=True, exist_ok=True)
-    nvcc = ["nvcc", "-std=c++17", "-arch=native", f"-I{ROOT}/include", f"-I{ROOT}/benchmarks"]
+    nvcc = ["nvcc", "-std=c++20", "-arch=native", f"-I{ROOT}/include", f"-I{ROOT}/benchmarks"]
     workers = os.cpu_count() or 1
     lines = [source_line(number, *candidate) for number, candidate in enumerate(candidates)]
     parts = range(2 * workers)

@@ -99,6 +99,7 @@ using InOtherPrecision = std::conditional_t<std::is_same_v<RealOf<S>, float>, my
   MYRIAD_INSTANTIATE(FailedColumnsJob<S>)
 
 #define MYRIAD_INSTANTIATE_QR(S)    \
+  extern MYRIAD_INSTANTIATE_SWEEPS(S) \
   MYRIAD_INSTANTIATE(GeqrfJob<S>)   \
   MYRIAD_INSTANTIATE(ReflectJob<S>) \
   MYRIAD_INSTANTIATE(RankJob<S>)

@@ -48,6 +48,7 @@ std::set<int> cholesky_sizes(bool both_sides) {
     for (const auto& row : table) sizes.insert({row.capacity + 1, row.capacity + (both_sides ? 0 : 1)});
   };
   add(Tuning::cholesky);
+  add(Tuning::potrf);
   add(Tuning::cholesky_panels);
   if (both_sides && is_real_gpu()) sizes.insert({256, 331});
   return sizes;

@@ -16,7 +16,7 @@ Dense block_of(const Dense& a, int rows, int cols) {
 /// One that nearly fills each kernel, one for each kernel that applies Q, and others that take recursions.
 template <class T>
 std::vector<Shape> kernel_shapes() {
-  std::vector<Shape> shapes{{1, 1}, {1, 7}, {2, 2}, {5, 90}, {70, 71}, {1030, 6}};
+  std::vector<Shape> shapes{{1, 1}, {1, 7}, {2, 2}, {5, 90}, {70, 71}, {1030, 6}, {1027, 35}, {203, 141}};
   for (const auto& row : Tuning<T>::householder) shapes.emplace_back(row.capacity - 1, row.panel_width - 1);
   for (const auto& row : Tuning<T>::reflect) shapes.emplace_back(row.capacity, 3);
   return shapes;
@@ -64,8 +64,9 @@ TEST_EACH_TYPE("ormqr applies every form of Q from either side", "[qr]") {
   using T = TestType;
   constexpr Precision type = precision<T>;
   Engine engine(42);
-  for (const auto& [rows, cols] : {Shape{3, 5}, {11, 4}, {37, 20}}) {
-    const myriad::Qr qr(upload<T>(random_matrices(type, rows == 11 ? 1 : 2, rows, cols, engine)), backend());
+  for (const auto& [rows, cols] : {Shape{3, 5}, {11, 4}, {37, 20}, {163, 70}}) {
+    const myriad::Qr qr(upload<T>(random_matrices(type, rows == 37 || rows == 3 ? 2 : 1, rows, cols, engine)),
+                        backend());
     const Matrices q = download(qr.full_q());
     CHECK(orthogonality_ratio(type, q[0]) < ratio_limit);
     CHECK(block_of(q[0], rows, std::min(rows, cols)) == download(qr.q())[0]);
@@ -73,7 +74,8 @@ TEST_EACH_TYPE("ormqr applies every form of Q from either side", "[qr]") {
       for (const auto side : {myriad::Side::left, myriad::Side::right}) {
         const bool left = side == myriad::Side::left;
         CAPTURE(q[0].rows(), op, left);
-        const Matrices c = random_matrices(type, 2, left ? rows : 9, left ? 9 : rows, engine);
+        const int others = rows > 100 ? 65 : 9;
+        const Matrices c = random_matrices(type, 2, left ? rows : others, left ? others : rows, engine);
         GuardedMatrices<T> stored(c, engine);
         qr.apply_q(stored.view(), op, side);
         const Matrices found = stored.read();

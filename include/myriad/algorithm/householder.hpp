@@ -96,9 +96,9 @@ MYRIAD_INLINE void run_in_team(const Team& team, NoExchange&, const RankJob<S>& 
   if (live && team.rank() == 0) job.info[index] = info;
 }
 
-/// For one thread or one warp, which is always live.
+/// For one thread, or a block that acts as one group. It leaves out info.
 template <class Team, class S>
-MYRIAD_INLINE void run_in_team(const Team& team, NoExchange& none, const GeqrfJob<S>& job, Index index, bool) {
+MYRIAD_INLINE void run_in_group(const Team& team, const GeqrfJob<S>& job, Index index) {
   copy_in_team(team, job.from[index], job.a[index], job.rows, job.cols);
   for (int k = 0; k < job.steps(); ++k) {
     const Matrix<S> rest = job.a[index].from(k, k);
@@ -117,12 +117,11 @@ MYRIAD_INLINE void run_in_team(const Team& team, NoExchange& none, const GeqrfJo
                         static_cast<int>(smaller<Index>(reflected_together, job.cols - k - j)));
     }
   }
-  if (job.info != nullptr) run_in_team(team, none, RankJob<S>{0, job.steps(), job.a.as_const(), job.info}, index, true);
 }
 
 /// The same. `item` counts the groups of `reflected_together` columns in the whole batch.
 template <class Team, class S>
-MYRIAD_INLINE void run_in_team(const Team& team, NoExchange&, const ReflectJob<S>& job, Index item, bool) {
+MYRIAD_INLINE void run_in_group(const Team& team, const ReflectJob<S>& job, Index item) {
   const int tiles = divide_up(job.cols, reflected_together);
   const Index index = item / tiles;
   const auto first = static_cast<int>(item - index * tiles) * reflected_together;

@@ -6,6 +6,7 @@
 
 #include <climits>
 #include <cstdint>
+#include <type_traits>
 
 #include "../core/config.hpp"
 #include "../core/operand.hpp"
@@ -78,9 +79,11 @@ class MultiplierStream {
   Range rows_;
 };
 
-/// If `Triangular`, the unknowns are known, and of the other rows only the upper triangle is read or written.
-template <class S, class Shape, class Threads, bool Triangular>
+/// `Work` is a `Sweep` or a `Product`.
+template <class Work, class Shape, class Threads>
 class StripSubstitution {
+  using S = typename Work::Scalar;
+  static constexpr bool is_product = std::is_same_v<Work, Product<S>>;
   using Tile = StripTile<S, Shape, Threads>;
   using Multipliers = typename Shape::Multipliers;
   using Known = typename Shape::Known;
@@ -92,7 +95,7 @@ class StripSubstitution {
 
  public:
   /// For the strip that starts at column `left`.
-  MYRIAD_INLINE StripSubstitution(Threads threads, Exchange& exchange, const Sweep<S>& sweep, Index matrix, int left)
+  MYRIAD_INLINE StripSubstitution(Threads threads, Exchange& exchange, const Work& sweep, Index matrix, int left)
       : block_(threads),
         tile_(threads),
         exchange_(exchange),
@@ -105,7 +108,13 @@ class StripSubstitution {
         first_term_(of_identity() ? larger(sweep.terms.first, left) : sweep.terms.first),
         first_row_(larger(sweep.rows.first, first_term_)) {
     MYRIAD_UNROLL
-    for (int j = 0; j < cols_in_slice; ++j) slice_columns_[j] = column(slice_col(j), slice_row());
+    for (int j = 0; j < cols_in_slice; ++j) {
+      if constexpr (is_product) {
+        slice_columns_[j] = const_cast<S*>(&sweep.known[matrix](slice_row(), smaller(slice_col(j), sweep.cols - 1)));
+      } else {
+        slice_columns_[j] = column(slice_col(j), slice_row());
+      }
+    }
   }
 
   /// The top of a tile, counting back from the last. Only the first lacks rows, for it has the fewest terms.
@@ -134,7 +143,7 @@ class StripSubstitution {
     MYRIAD_UNROLL_BY(1)
     for (int done = 0; done < ahead; done += depth) fetch(term + done, *spare++);
     load(top);
-    const bool ordinary = Triangular || end <= first_unknown || sweep_.unit_diagonal || find_reciprocals(top);
+    const bool ordinary = is_product || end <= first_unknown || sweep_.unit_diagonal || find_reciprocals(top);
 
     // Calls `action` with each slice before `last` as it arrives, and with the stage that is free again.
     const auto for_each_slice = [&](int last, auto action) {
@@ -162,7 +171,7 @@ class StripSubstitution {
     for_each_slice(end, [&](Stage& stage, Stage& free) {
       fetch(term + ahead, free);
       if (left_ >= sweep_.cols || (of_identity() && term < left_)) return;
-      if (!Triangular && term >= first_unknown) solve(stage.multipliers, known(stage), top, term, ordinary);
+      if (!is_product && term >= first_unknown) solve(stage.multipliers, known(stage), top, term, ordinary);
       tile_.subtract(stage.multipliers, known(stage), sweep_.conjugate, larger(term + depth, first_unknown) - top);
     });
     if (end < smaller(sweep_.rows.last, top + Shape::rows)) store(top, larger(end, first_row_));
@@ -188,7 +197,9 @@ class StripSubstitution {
   template <class Visit>
   MYRIAD_INLINE void for_each_in_slice(Known& slice, int term, Visit visit) const {
     S* const first = slice.at + Known::offset(block_.lane() / depth, slice_row());
-    const Index bytes = term * (x_.row_step * Index{sizeof(S)});
+    Index row_step = x_.row_step;
+    if constexpr (is_product) row_step = sweep_.known.row_major ? sweep_.known.ld : 1;
+    const Index bytes = term * (row_step * Index{sizeof(S)});
     MYRIAD_UNROLL
     for (int j = 0; j < cols_in_slice; ++j) {
       visit(j, first[Known::offset(j * (warp_size / depth))],
@@ -207,7 +218,9 @@ class StripSubstitution {
     MYRIAD_UNROLL
     for (int j = 0; j < Tile::cols; ++j) {
       Range rows = rows_of(j);
-      if (Triangular) rows.last = smaller(rows.last, sweep_.rows.first + col(j) + 1);
+      if constexpr (is_product) {
+        if (sweep_.triangular) rows.last = smaller(rows.last, sweep_.rows.first + col(j) + 1);
+      }
       const unsigned slots = select(col(j) < sweep_.cols, slots_above(rows.last) & ~slots_above(rows.first), 0U);
       Cursor<S> elements(in_global_memory(column(col(j), first)), block_.exchange(4 * x_.row_step, 0));
       MYRIAD_UNROLL
@@ -224,7 +237,8 @@ class StripSubstitution {
   /// The ones of the identity are put in when their rows are solved.
   MYRIAD_INLINE void load(int top) {
     const auto stored_rows = [&](int j) {
-      const bool unwritten = of_identity() && col(j) >= sweep_.terms.first;
+      const bool unwritten =
+          (is_product && sweep_.start == Start::zero) || (of_identity() && col(j) >= sweep_.terms.first);
       const int end = sweep_.start == Start::lower_triangle ? sweep_.n - col(j) : unwritten ? 0 : sweep_.n;
       return Range{first_row_, smaller(end, sweep_.rows.last)};
     };
@@ -240,7 +254,8 @@ class StripSubstitution {
   }
 
   MYRIAD_INLINE void fetch_known(Known& slice, int term) const {
-    const int last_col = of_identity() ? term + slice_row() : INT_MAX;
+    int last_col = of_identity() ? term + slice_row() : INT_MAX;
+    if constexpr (is_product) last_col = term + slice_row() < sweep_.depth ? last_col : -1;
     for_each_in_slice(slice, term, [&](int j, S& held, const S* stored) {
       block_.threads().start_copy_or_zero(&held, stored, slice_col(j) <= last_col);
     });
@@ -306,7 +321,7 @@ class StripSubstitution {
   Team<Threads, warp_size, Shape::warps> block_;
   Tile tile_;
   Exchange& exchange_;
-  const Sweep<S>& sweep_;
+  const Work& sweep_;
   Index matrix_;
   Matrix<const S> lower_;
   Matrix<S> x_;

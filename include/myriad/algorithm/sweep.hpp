@@ -29,6 +29,8 @@ struct Range {
 /// What the right-hand sides hold at first.
 enum class Start : std::uint8_t {
   stored,
+  /// For a `Product` alone.
+  zero,
   /// The lower triangle is stored, and the rest is zero.
   lower_triangle,
   /// Columns from the first term on are those of the identity. Nothing above its diagonal is read or need be written.
@@ -87,6 +89,15 @@ struct Sweep {
     if (start == Start::identity) sweep.cols = some_terms.last;
     return sweep;
   }
+};
+
+/// A sweep whose known unknowns are the first `depth` rows of another matrix. The factors are padded with zeros to
+/// whole slices. If it is `triangular`, only the upper triangle of the other rows is read or written.
+template <class S>
+struct Product : Sweep<S> {
+  Batch<const S> known;
+  int depth;
+  bool triangular;
 };
 
 }  // namespace myriad::detail

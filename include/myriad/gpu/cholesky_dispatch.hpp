@@ -30,6 +30,8 @@ template <int N, class Job>
   if (select_row<CholeskyKernel, Tables::cholesky, N>(context, job, enqueue_kernel)) return true;
   if constexpr (is_job<PotriJob, Job> || (N != any_size && N <= largest_tile)) {
     return false;
+  } else if constexpr (is_job<PotrfJob, Job>) {
+    return !job.factored && select_row<PotrfKernel, Tables::potrf, N>(context, job, enqueue_kernel);
   } else {
     return select_row<CholeskyKernel, Tables::cholesky_panels, N>(context, job, enqueue_kernel);
   }

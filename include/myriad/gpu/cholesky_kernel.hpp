@@ -1,6 +1,7 @@
-// Every job on a positive definite matrix that fits in shared memory: hold its triangle, factor it, and use the factor.
+// The kernels that hold the whole triangle of a positive definite matrix.
 #pragma once
 
+#include "../algorithm/cholesky_tile.hpp"
 #include "../algorithm/staged_cholesky.hpp"
 #include "../core/cholesky_jobs.hpp"
 #include "../core/jobs.hpp"
@@ -10,6 +11,33 @@
 
 namespace myriad::detail::gpu {
 
+/// potrf alone, from memory to registers and back.
+template <class Job, class Shape, int N, int MinBlocks>
+struct PotrfKernel : Packing<Shape::team_size> {
+  using S = typename Job::Scalar;
+  static constexpr int min_blocks = MinBlocks;
+  struct Shared {
+    CholeskyExchange<S, Shape> of_team[PotrfKernel::teams_per_block];
+  };
+
+  Job job;
+
+  template <class Threads>
+  MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& shared) const {
+    using Members = Team<Threads, Shape::lanes, Shape::groups>;
+    const Members team(threads);
+    const Assignment<Shape::team_size> work(threads.index(), block, job.batch);
+    if (work.warp_is_idle) return;
+    const int n = N == any_size ? job.n : N;
+    auto& exchange = shared.of_team[work.slot];
+    CholeskyTile<S, Shape, Members>(team, exchange, n)
+        .factor(job.a[work.index], job.factor[work.index], work.live && job.factor);
+    if (team.in_first_warp())
+      report_roots(team, job, work.index, work.live, n, [&](int k, int) { return exchange.roots[k]; });
+  }
+};
+
+/// Any job, in shared memory: factor the triangle, and use the factor.
 template <class Job, class Shape, int N, int MinBlocks>
 struct CholeskyKernel : Packing<Shape::team_size, Shape::panel_width == 0 ? 2 : 1> {
   using S = typename Job::Scalar;

@@ -1,4 +1,4 @@
-// Turns the jobs of the QR family into launches. Columns that do not fit in a block's registers are taken by halves.
+// Turns the jobs of the QR family into launches. Columns that do not fit in a block's registers are taken in panels.
 #pragma once
 
 #include <cstddef>
@@ -8,6 +8,7 @@
 #include "../algorithm/sweep.hpp"
 #include "../core/context.hpp"
 #include "../core/qr_jobs.hpp"
+#include "block_reflector.hpp"
 #include "launch.hpp"
 #include "qr_kernels.hpp"
 #include "team_kernels.hpp"
@@ -15,18 +16,34 @@
 
 namespace myriad::detail::gpu {
 
-/// Enqueues the kernel of the first row of `Table` that holds the job, if there is one.
-template <template <class, class, int> class Kernel, const auto& Table, std::size_t Row = 0, template <class> class Job,
-          class S>
-[[nodiscard]] bool try_tiles([[maybe_unused]] const Context& context, [[maybe_unused]] const Job<S>& job) {
+template <class Shape, int MinBlocks, class S>
+void launch_tiles(const Context& context, const ReflectJob<S>& job) {
+  const ReflectKernel<S, Shape, MinBlocks> kernel{{}, job};
+  launch(context, kernel, kernel.blocks(kernel.items()));
+}
+
+template <class Shape, int MinBlocks, class S>
+void launch_tiles(const Context& context, const GeqrfJob<S>& job) {
+  if constexpr (Shape::team_size == 1) {
+    SmallGeqrfKernel<S, Shape, MinBlocks> kernel{{job.batch}, job};
+    const Index blocks = kernel.share_out(kernel.last, context.state().multiprocessors);
+    launch(context, kernel, blocks);
+  } else {
+    using Kernel = GeqrfKernel<S, Shape, MinBlocks>;
+    launch(context, Kernel{{}, job}, Kernel::blocks(job.batch));
+  }
+}
+
+/// Enqueues the kernel of the first row of `Table` that holds the job's rows and this many columns, if there is one.
+template <const auto& Table, std::size_t Row = 0, class Job>
+[[nodiscard]] bool try_tiles([[maybe_unused]] const Context& context, [[maybe_unused]] const Job& job,
+                             [[maybe_unused]] int cols) {
   if constexpr (Row == std::size(Table)) {
     return false;
   } else {
     constexpr LaunchShape row = Table[Row];
-    const Kernel<S, HouseholderShape<row.capacity, row.panel_width, row.lanes, row.groups>, row.min_blocks> kernel{{},
-                                                                                                                   job};
-    if (job.rows > row.capacity || !kernel.takes_its_columns()) return try_tiles<Kernel, Table, Row + 1>(context, job);
-    launch(context, kernel, kernel.blocks(kernel.items()));
+    if (job.rows > row.capacity || cols > row.panel_width) return try_tiles<Table, Row + 1>(context, job, cols);
+    launch_tiles<HouseholderShape<row.capacity, row.panel_width, row.lanes, row.groups>, row.min_blocks>(context, job);
     return true;
   }
 }
@@ -36,26 +53,37 @@ void enqueue(const Context& context, const RankJob<S>& job) {
   launch_teams<4, NoExchange>(context, job, job.batch);
 }
 
+/// Columns that are too long for registers take products once there are more than this many, of them and of steps.
+inline constexpr int few_long_columns = 16;
+
 template <class S>
 void enqueue(const Context& context, const ReflectJob<S>& job) {
-  if (try_tiles<ReflectKernel, Tuning<S>::reflect>(context, job)) return;
-  launch_teams<warp_size, NoExchange>(context, job, job.batch * divide_up(job.cols, reflected_together));
+  const bool is_long = job.rows > largest_in<Tuning<S>::reflect>;
+  const int side = smaller(job.steps, job.cols);
+  if (is_long ? side > few_long_columns : job.rows >= Tuning<S>::rows_for_blocks && side >= reflectors_in_block) {
+    return reflect_in_blocks(context, job);
+  }
+  if (try_tiles<Tuning<S>::reflect>(context, job, 1)) return;
+  launch(context, LongColumnsKernel<ReflectJob<S>, S>{job}, job.batch * divide_up(job.cols, reflected_together));
 }
 
 template <class S>
 void enqueue(const Context& context, const GeqrfJob<S>& job) {  // NOLINT(misc-no-recursion)
-  if (try_tiles<GeqrfKernel, Tuning<S>::householder>(context, job)) return;
-  if (job.cols <= reflected_together) return launch_teams<warp_size, NoExchange>(context, job, job.batch);
-
-  const int front = job.cols > job.rows ? job.rows : Range{0, job.cols}.middle();
-  const int back = job.cols - front;
-  enqueue(context, GeqrfJob<S>{job.batch, job.rows, front, job.from, job.a, job.tau, nullptr});
-  enqueue(context, ReflectJob<S>{job.batch, job.rows, back, front, job.a.as_const(), job.tau.as_const(),
-                                 job.a.from(0, front), job.from.from(0, front), job.rows, true});
-  if (front < job.rows) {
-    const Batch<S> rest = job.a.from(front, front);
-    enqueue(context,
-            GeqrfJob<S>{job.batch, job.rows - front, back, rest.as_const(), rest, job.tau.from(front, 0), nullptr});
+  if (try_tiles<Tuning<S>::householder>(context, job, job.cols)) return;
+  if (job.cols <= reflected_together) {
+    launch(context, LongColumnsKernel<GeqrfJob<S>, S>{job}, job.batch);
+  } else {
+    // Each panel of a block's width updates all the rest, so that its block is formed only once.
+    const int front = job.cols > job.rows ? job.rows : smaller(Range{0, job.cols}.middle(), reflectors_in_block);
+    const int back = job.cols - front;
+    enqueue(context, GeqrfJob<S>{job.batch, job.rows, front, job.from, job.a, job.tau, nullptr});
+    enqueue(context, ReflectJob<S>{job.batch, job.rows, back, front, job.a.as_const(), job.tau.as_const(),
+                                   job.a.from(0, front), job.from.from(0, front), job.rows, true});
+    if (front < job.rows) {
+      const Batch<S> rest = job.a.from(front, front);
+      enqueue(context,
+              GeqrfJob<S>{job.batch, job.rows - front, back, rest.as_const(), rest, job.tau.from(front, 0), nullptr});
+    }
   }
   if (job.info != nullptr) enqueue(context, RankJob<S>{job.batch, job.steps(), job.a.as_const(), job.info});
 }

@@ -4,6 +4,7 @@
 #include "../algorithm/householder_tile.hpp"
 #include "../core/qr_jobs.hpp"
 #include "assignment.hpp"
+#include "block_stage.hpp"
 
 namespace myriad::detail::gpu {
 
@@ -15,9 +16,6 @@ struct GeqrfKernel : Packing<Shape::team_size> {
   };
 
   GeqrfJob<S> job;
-
-  [[nodiscard]] bool takes_its_columns() const { return job.cols <= Shape::width; }
-  [[nodiscard]] Index items() const { return job.batch; }
 
   template <class Threads>
   MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& shared) const {
@@ -38,6 +36,95 @@ struct GeqrfKernel : Packing<Shape::team_size> {
   }
 };
 
+/// A thread takes a matrix, which passes through shared memory so that the block moves whole sectors.
+template <class S, class Shape, int MinBlocks>
+struct SmallGeqrfKernel : StagingKernel<S> {
+  static constexpr int min_blocks = MinBlocks;
+
+  GeqrfJob<S> job;
+  BlockStage<S> from{job.rows, job.cols, job.from.row_major}, to{job.rows, job.cols, job.a.row_major};
+  BlockStage<S> last{job.steps(), 1, false, &from};
+  IntegerDivisor whole{1};
+
+  template <class Threads>
+  MYRIAD_INLINE void operator()(Threads threads, Index block, typename StagingKernel<S>::Shared& shared) const {
+    this->start_loading(threads, block, shared, from, job.from);
+    this->work_on(threads, block, shared, whole, [&](Index index, S* matrix, int) {
+      const Team<OneThread, 1, 1> alone({});
+      HouseholderTile<S, Shape, Team<OneThread, 1, 1>> tile(alone);
+      const auto for_each = [&](auto visit) {
+        back_and_forth<Shape::cols, Shape::rows>(
+            [&](int j, int i) { visit(tile.at[i][j], matrix + from.offset(i, j), i < job.rows && j < job.cols); });
+      };
+      for_each([](S& held, const S* staged, bool exists) { held = load_if(exists, staged); });
+      HouseholderExchange<S, Shape> found{};
+      tile.factor(found, job.steps());
+      for_each([](S held, S* staged, bool exists) {
+        if (exists) *staged = held;
+      });
+      unrolled<Shape::cols>([&](auto k) {
+        if (k < job.steps()) matrix[last.offset(k, 0)] = found.tau[k];
+      });
+      if (job.info != nullptr) job.info[index] = found.info;
+    });
+    this->for_each(threads, block, shared, to, job.a, [](S staged, S& stored) { stored = staged; });
+    this->for_each(threads, block, shared, last, job.tau, [](S staged, S& stored) { stored = staged; });
+  }
+};
+
+/// A whole block as one group, for the algorithms that work in memory.
+template <class Threads, class S>
+class BlockGroup {
+ public:
+  static constexpr int warps = 8;
+  static constexpr int lanes = warps * warp_size;
+  static constexpr int groups = 1;
+
+  /// `sums` is room in shared memory for two from each warp.
+  MYRIAD_INLINE BlockGroup(Threads threads, S* sums) : team_(threads), sums_(sums) {}
+
+  [[nodiscard]] MYRIAD_INLINE int lane() const { return team_.rank(); }
+  [[nodiscard]] MYRIAD_INLINE static int group() { return 0; }
+  MYRIAD_INLINE void sync_warp() const { team_.sync(); }
+  /// For a condition that the whole block shares.
+  [[nodiscard]] MYRIAD_INLINE static bool any_in_warp(bool condition) { return condition; }
+
+  template <class Value>
+  [[nodiscard]] MYRIAD_INLINE Value sum_in_group(Value value) const {
+    // The halves take turns, so that one barrier is enough.
+    half_ ^= warps;
+    value = team_.sum_in_group(value);
+    if (team_.lane() == 0) *reinterpret_cast<Value*>(sums_ + half_ + team_.group()) = value;
+    team_.sync();
+    Value sum{};
+    MYRIAD_UNROLL
+    for (int warp = 0; warp < warps; ++warp) sum = add(sum, *reinterpret_cast<Value*>(sums_ + half_ + warp));
+    return sum;
+  }
+
+ private:
+  Team<Threads, warp_size, warps> team_;
+  S* sums_;
+  mutable int half_ = 0;
+};
+
+/// A block takes columns that are too long for its registers, where they lie.
+template <class Job, class S>
+struct LongColumnsKernel {
+  static constexpr int block_size = BlockGroup<OneThread, S>::lanes;
+  static constexpr int min_blocks = sizeof(S) > 8 ? 2 : 3;
+  struct Shared {
+    S sums[2 * BlockGroup<OneThread, S>::warps];
+  };
+
+  Job job;
+
+  template <class Threads>
+  MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& shared) const {
+    run_in_group(BlockGroup<Threads, S>(threads, shared.sums), job, block);
+  }
+};
+
 /// Each group takes a few columns of its own, and the reflectors pass by a step ahead.
 template <class S, class Shape, int MinBlocks>
 struct ReflectKernel : Packing<Shape::lanes, 4> {
@@ -46,7 +133,6 @@ struct ReflectKernel : Packing<Shape::lanes, 4> {
 
   ReflectJob<S> job;
 
-  [[nodiscard]] static bool takes_its_columns() { return true; }
   [[nodiscard]] MYRIAD_INLINE int tiles() const { return divide_up(job.cols, Shape::cols); }
   [[nodiscard]] MYRIAD_INLINE Index items() const { return job.batch * tiles(); }
 

@@ -1,6 +1,8 @@
 // The steps of a recursion that solve with a triangle or take known rows out of others: for many columns, or few.
 #pragma once
 
+#include <type_traits>
+
 #include "../algorithm/divisor.hpp"
 #include "../algorithm/strip_substitution.hpp"
 #include "../algorithm/sweep.hpp"
@@ -11,8 +13,9 @@
 namespace myriad::detail::gpu {
 
 /// A block takes a strip of columns; or one tile of it, if the unknowns are known.
-template <class S, class Shape, int MinBlocks, bool Triangular = false>
-struct StripKernel : Sweep<S> {
+template <class Work, class Shape, int MinBlocks>
+struct StripKernel : Work {
+  using S = typename Work::Scalar;
   static constexpr int block_size = Shape::warps * warp_size;
   static constexpr int min_blocks = MinBlocks;
   using Shared = StripExchange<S, Shape>;
@@ -23,11 +26,13 @@ struct StripKernel : Sweep<S> {
 
   template <class Threads>
   MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& exchange) const {
-    using Strip = StripSubstitution<S, Shape, Threads, Triangular>;
+    using Strip = StripSubstitution<Work, Shape, Threads>;
     const TileOfBatch work(block, tiles());
     const int last = work.tile % blocks_in_strip();
     const int left = work.tile / blocks_in_strip() * Shape::cols;
-    if (Triangular && Strip::top_of(*this, last) >= this->rows.first + left + Shape::cols) return;
+    if constexpr (std::is_same_v<Work, Product<S>>) {
+      if (this->triangular && Strip::top_of(*this, last) >= this->rows.first + left + Shape::cols) return;
+    }
     Strip strip(threads, exchange, *this, work.matrix, left);
     MYRIAD_UNROLL_BY(1)
     for (int from_end = this->solves() ? tiles_in_strip() - 1 : last; from_end >= last; --from_end) {

@@ -40,8 +40,25 @@ class Sweeps {
     solve<FewColumns>(rest);
   }
 
-  /// For known unknowns, and a result of which only the upper triangle exists.
-  void subtract_in_triangle(const Sweep<S>& sweep) const { run_strips<true>(sweep); }
+  /// For known unknowns from the first on, and a result of which only the upper triangle exists.
+  void subtract_in_triangle(const Sweep<S>& sweep) const {
+    run_strips(Product<S>{sweep, sweep.x.as_const(), sweep.terms.last, true});
+  }
+
+  struct Sides {
+    int rows, cols, depth;
+  };
+
+  /// Takes a b from c, with `a` perhaps conjugated. Its columns are padded with zeros to whole slices.
+  void subtract_product(Sides sides, Batch<const S> a, bool conjugate, Batch<const S> b, Batch<S> c,
+                        Start start) const {
+    // A sweep's rows come after its terms.
+    const int top = round_up(sides.depth, slice_depth);
+    const Sweep<S> sweep{a.from(-top, 0), conjugate, false,   false,    c.from(-top, 0),        top + sides.rows,
+                         sides.cols,      start,     nullptr, {0, top}, {top, top + sides.rows}};
+    const Product<S> product{sweep, b, sides.depth, false};
+    sides.rows < wide.panel_width ? enqueue(NarrowStrips<Product<S>>{product}) : run_strips(product);
+  }
 
  protected:
   template <class Kernel>
@@ -65,12 +82,11 @@ class Sweeps {
   static constexpr int smallest_borrowed = 256;
 
   static constexpr LaunchShape narrow = Tuning<S>::strips[0], wide = Tuning<S>::strips[1];
-  template <bool Triangular = false>
+  template <class Work = Sweep<S>>
   using NarrowStrips =
-      StripKernel<S, StripShape<S, narrow.panel_width, narrow.lanes, narrow.groups>, narrow.min_blocks, Triangular>;
-  template <bool Triangular = false>
-  using WideStrips =
-      StripKernel<S, StripShape<S, wide.panel_width, wide.lanes, wide.groups>, wide.min_blocks, Triangular>;
+      StripKernel<Work, StripShape<S, narrow.panel_width, narrow.lanes, narrow.groups>, narrow.min_blocks>;
+  template <class Work = Sweep<S>>
+  using WideStrips = StripKernel<Work, StripShape<S, wide.panel_width, wide.lanes, wide.groups>, wide.min_blocks>;
   // The shape decides which zeros of the identity meet a NaN, so for small matrices the batch must not choose it.
   static_assert(narrow.capacity >= largest_small);
 
@@ -92,14 +108,14 @@ class Sweeps {
       sweep.solves() ? enqueue(VectorTriangleKernel<S>{sweep}) : enqueue(VectorProductKernel<S>{sweep});
     } else {
       if (!sweep.solves() && borrows_for(sweep) && borrowed_(context_, sweep.as_product(batch_))) return;
-      run_strips<false>(sweep);
+      run_strips(sweep);
     }
   }
 
-  template <bool Triangular>
-  void run_strips(const Sweep<S>& sweep) const {
+  template <class Work>
+  void run_strips(const Work& sweep) const {
     const bool little_work = sweep.n <= narrow.capacity || waves(WideStrips<>{sweep}) < 0.5;
-    little_work ? enqueue(NarrowStrips<Triangular>{sweep}) : enqueue(WideStrips<Triangular>{sweep});
+    little_work ? enqueue(NarrowStrips<Work>{sweep}) : enqueue(WideStrips<Work>{sweep});
   }
 
   BorrowedProduct<S> borrowed_;

@@ -118,14 +118,20 @@ class Worker {
   template <class S>
   void operator()(const ReflectJob<S>& job, Index index) const {
     const int tiles = divide_up(job.cols, reflected_together);
-    for (int tile = 0; tile < tiles; ++tile) in_team<NoExchange>(job, index * tiles + tile);
+    for (int tile = 0; tile < tiles; ++tile) run_in_group(team_, job, index * tiles + tile);
+  }
+
+  template <class S>
+  void operator()(const GeqrfJob<S>& job, Index index) const {
+    run_in_group(team_, job, index);
+    if (job.info != nullptr) in_team<NoExchange>(RankJob<S>{job.batch, job.steps(), job.a.as_const(), job.info}, index);
   }
 
   template <class Job>
   void operator()(const Job& job, Index index) const {
     if constexpr (is_cholesky_job<Job>) {
       run_cholesky(job, index, reinterpret_cast<typename Job::Scalar*>(scratch_));
-    } else if constexpr (is_job<RootsJob, Job> || is_job<GeqrfJob, Job> || is_job<RankJob, Job>) {
+    } else if constexpr (is_job<RootsJob, Job> || is_job<RankJob, Job>) {
       in_team<NoExchange>(job, index);
     } else {
       run_in_memory(team_, job, index);
