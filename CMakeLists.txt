@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.24)
+cmake_minimum_required(VERSION 4.4)
 project(myriad VERSION 0.1.0 DESCRIPTION "Batched dense linear algebra for CUDA" LANGUAGES CXX)
 
 option(MYRIAD_BUILD_LIBRARY "Build and install the compiled library, for plain C++, C and Fortran" OFF)

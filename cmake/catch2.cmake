@@ -18,6 +18,6 @@ endif()
 
 if(NOT Catch2_FOUND)
   include(FetchContent)
-  FetchContent_Declare(Catch2 GIT_REPOSITORY https://github.com/catchorg/Catch2.git GIT_TAG v3.4.0 GIT_SHALLOW ON)
+  FetchContent_Declare(Catch2 GIT_REPOSITORY https://github.com/catchorg/Catch2.git GIT_TAG v3.16.0 GIT_SHALLOW ON)
   FetchContent_MakeAvailable(Catch2)
 endif()

@@ -4,7 +4,10 @@ option(MYRIAD_WARNINGS_AS_ERRORS "Fail myriad's own targets on a warning" OFF)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
-set(CMAKE_CXX_STANDARD 17)
+# The headers stay C++17, which is nvcc's default; the packaging tests hold them to it. nvcc stops at C++20.
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_FLAGS_RELEASE -O2)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
@@ -18,6 +21,14 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   endif()
 endif()
 enable_language(CUDA)
+
+if(MYRIAD_BUILD_TESTS OR MYRIAD_BUILD_BENCHMARKS)
+  include(CheckLanguage)
+  check_language(Fortran)
+  if(CMAKE_Fortran_COMPILER)
+    enable_language(Fortran)
+  endif()
+endif()
 
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wconversion;-Wshadow>"
                     "$<$<COMPILE_LANGUAGE:Fortran>:-Wall;-Wextra;-std=f2018>"

@@ -1,5 +1,5 @@
 # A user's project. HOW says where it gets myriad from, and FROM is the path or URL.
-cmake_minimum_required(VERSION 3.24)
+cmake_minimum_required(VERSION 4.4)
 project(consumer LANGUAGES CUDA)
 
 if(HOW STREQUAL find_package)
