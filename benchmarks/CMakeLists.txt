@@ -7,3 +7,8 @@ if(LAPACK_FOUND)
   add_executable(myriad_host_benchmark host.cpp)
   target_link_libraries(myriad_host_benchmark PRIVATE myriad::compiled)
 endif()
+
+if(TARGET myriad::fortran)
+  add_executable(myriad_languages_benchmark languages.cpp languages.f90)
+  target_link_libraries(myriad_languages_benchmark PRIVATE myriad::compiled myriad::fortran)
+endif()

@@ -46,6 +46,8 @@ struct Case {
   [[nodiscard]] int rows() const { return aspect * n; }
   [[nodiscard]] bool is_transfer() const { return op == "copy_from" || op == "copy_to"; }
 
+  [[nodiscard]] bool is_streamed() const { return mentions("streamed"); }
+
   [[nodiscard]] bool makes_sense() const {
     const bool is_product = op == "gemm" || op == "gemv";
     if (nrhs != 1 && !has_right_sides() && op != "trsm" && op != "refine" && op != "rank_update") return false;
@@ -54,6 +56,7 @@ struct Case {
     if (op == "solve_in_kernel" &&
         (nrhs != 1 || std::count(std::begin(sizes_in_kernel), std::end(sizes_in_kernel), n) == 0))
       return false;
+    if (is_streamed()) return variant == "plain";
     if (is_routine()) return variant == "plain" && (!is_widened() || type == 's' || type == 'c');
     if (is_transfer() && (variant == "allocating" || variant == "vendor" || variant == "native")) return false;
     if (variant == "transposed") return op == "getrs" || is_product;

@@ -20,6 +20,7 @@ using Words = std::vector<std::string>;
 
 constexpr const char* usage = R"(Options take comma-separated lists.
   --op       getrf,getrs,getri,inverse,solve,slogdet,gemm,gemv (the default); copy_from,copy_to;
+             streamed_pinned,streamed_pageable;
              "decompositions" or "routines", or any of those that they stand for, below
   --type     s,d,c,z (default: all)
   --suite    full,small,untuned (default: all; ignored with --n)
@@ -37,7 +38,8 @@ constexpr const char* computations = "getrf,getrs,getri,inverse,solve,slogdet,ge
 
 const std::map<std::string, std::string>& choices() {
   static const std::map<std::string, std::string> all{
-      {"op", computations + std::string(",copy_from,copy_to,") + decompositions + ',' + routines},
+      {"op", computations + std::string(",copy_from,copy_to,streamed_pinned,streamed_pageable,") + decompositions +
+                 ',' + routines},
       {"type", "s,d,c,z"},
       {"suite", "full,small,untuned"},
       {"variant", "plain,allocating,row_major,padded,pointers,transposed,broadcast,native,vendor"},
@@ -118,6 +120,7 @@ Result run_as(const myriad::Context& gpu, Case& job, const Ceilings& ceilings, b
   const Index fitting = (Index{512} << 20U) / (Index{job.rows()} * job.n * Index{sizeof(T)});
   if (job.batch == 0) job.batch = std::clamp<Index>(fitting, 256, 4194304);
   if (job.is_transfer()) return time_transfer<T>(gpu, job);
+  if (job.is_streamed()) return time_streaming<T>(gpu, job);
   if (job.is_among(decompositions)) return Decomposition<T>(gpu, job).run(ceilings, with_vendor);
   if (job.is_routine()) return Routine<T>(gpu, job, ceilings).run(with_vendor);
   return Problem<T>(gpu, job).run(ceilings, with_vendor);
