@@ -1,6 +1,6 @@
 set(need_a_gpu inside_a_kernel inside_an_application stiff_reactions)
-foreach(example batched_solve block_jacobi curve_fits first_inverse heat_equation kalman_bank metropolis singular_matrix
-                slater_determinants ${need_a_gpu})
+foreach(example batched_solve block_jacobi curve_fits first_inverse heat_equation kalman_bank larger_than_the_gpu
+                metropolis singular_matrix slater_determinants ${need_a_gpu})
   add_executable(${example} ${example}.cu)
   target_link_libraries(${example} PRIVATE myriad::myriad)
   if(MYRIAD_BUILD_TESTS)

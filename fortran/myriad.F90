@@ -36,8 +36,8 @@ module myriad
     !> The library knows a batch by this number, and by the address that the number is kept at.
     integer(long) :: ticket = 0
   contains
-    procedure :: create, wrap, slice, free, set_identity, is_created, element_type, rows, cols, address
-    procedure :: count => matrix_count
+    procedure :: create, wrap, slice, set_identity, is_created, element_type, rows, cols, address
+    procedure :: count => matrix_count, free => free_batch
     generic :: upload => upload_s, upload_d, upload_c, upload_z, upload_i
     generic :: download => download_s, download_d, download_c, download_z, download_i
     generic :: assignment(=) => assign
@@ -343,7 +343,7 @@ contains
     call finish(assigned(to%ticket, from%ticket, .not. TARGET_IS_FINALISED))
   end subroutine
 
-  impure elemental subroutine free(self)
+  impure elemental subroutine free_batch(self)
     class(myriad_batch), intent(inout) :: self
     call release(self%ticket, .false._c_bool)
   end subroutine

@@ -38,6 +38,9 @@ target_compile_definitions(myriad_compiled INTERFACE MYRIAD_COMPILED)
 target_compile_features(myriad_compiled INTERFACE cxx_std_17)
 target_link_libraries(myriad_compiled INTERFACE myriad::c myriad::myriad CUDA::cudart)
 
+include(${PROJECT_SOURCE_DIR}/cmake/myriad-fortran.cmake)
+myriad_add_fortran_module(${PROJECT_SOURCE_DIR}/fortran)
+
 if(NOT MYRIAD_BUILD_LIBRARY)
   set_target_properties(myriad_c PROPERTIES EXCLUDE_FROM_ALL ON) # the tests and benchmarks still link it
   return()
@@ -45,6 +48,3 @@ endif()
 
 install(TARGETS myriad_c myriad_compiled EXPORT myriad-targets)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/fortran DESTINATION ${CMAKE_INSTALL_DATADIR}/myriad)
-
-include(${PROJECT_SOURCE_DIR}/cmake/myriad-fortran.cmake)
-myriad_add_fortran_module(${PROJECT_SOURCE_DIR}/fortran)

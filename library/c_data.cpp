@@ -31,8 +31,8 @@ int create(const char* name, Handle** handle, Make make) noexcept {
 myriad_batch allocate(Call call, const myriad_context& context, int type, detail::Extents extents) {
   const std::size_t element_bytes = call.element_bytes(type);
   detail::check_extents(call.name, extents, element_bytes);
-  const auto memory = std::make_shared<Array<std::byte>>(context, extents.elements() * static_cast<Index>(element_bytes),
-                                                         detail::Uninitialized{});
+  const auto memory = std::make_shared<Array<std::byte>>(
+      context, extents.elements() * static_cast<Index>(element_bytes), detail::Uninitialized{});
   return {context, type, detail::Geometry::packed(extents, memory->data(), context.state()), memory};
 }
 
@@ -55,7 +55,8 @@ int transfer(const char* name, const myriad_batch* batch, int type, int layout, 
     with_type(call, "the batch", &numbers, [&](auto typed) {
       const auto matrices = typed.matrices("the batch", &numbers);
       using T = typename decltype(matrices)::value_type;
-      move(typed.context, matrices, ArrayView<T>(static_cast<T*>(const_cast<void*>(values)), size), call.layout(layout));
+      move(typed.context, matrices, ArrayView<T>(static_cast<T*>(const_cast<void*>(values)), size),
+           call.layout(layout));
     });
   });
 }
@@ -97,7 +98,9 @@ const char* myriad_last_error() { return last_error; }
 
 int myriad_context_create(myriad_context** context, int device) {
   return create("context_create", context, [&](Call) {
-    return device == MYRIAD_HOST ? Context::host() : device == MYRIAD_AUTOMATIC ? Context::automatic() : Context::gpu(device);
+    return device == MYRIAD_HOST        ? Context::host()
+           : device == MYRIAD_AUTOMATIC ? Context::automatic()
+                                        : Context::gpu(device);
   });
 }
 
@@ -116,7 +119,8 @@ int myriad_synchronize(const myriad_context* context) {
   return status_of([&] { Call{"synchronize"}.given("context", context).synchronize(); });
 }
 
-int myriad_batch_create(myriad_batch** batch, const myriad_context* context, int type, int64_t count, int64_t rows, int64_t cols) {
+int myriad_batch_create(myriad_batch** batch, const myriad_context* context, int type, int64_t count, int64_t rows,
+                        int64_t cols) {
   return create("batch_create", batch, [&](Call call) {
     myriad_batch made = allocate(call, call.given("context", context), type, {count, rows, cols});
     myriad::detail::set_bytes(made.context, made.memory->data(), 0, myriad::detail::to_size(made.memory->size()));
@@ -124,7 +128,8 @@ int myriad_batch_create(myriad_batch** batch, const myriad_context* context, int
   });
 }
 
-int myriad_batch_wrap(myriad_batch** batch, const myriad_context* context, int type, int layout, int64_t count, int64_t rows, int64_t cols, void* data, int64_t ld, int64_t stride) {
+int myriad_batch_wrap(myriad_batch** batch, const myriad_context* context, int type, int layout, int64_t count,
+                      int64_t rows, int64_t cols, void* data, int64_t ld, int64_t stride) {
   return create("batch_wrap", batch, [&](Call call) {
     return call.wrap("data", context, type, layout, {count, rows, cols}, data, ld, stride);
   });
@@ -149,7 +154,8 @@ int myriad_batch_clone(myriad_batch** copy, const myriad_batch* original) {
 
 void myriad_batch_destroy(myriad_batch* batch) { delete batch; }
 
-int myriad_batch_describe(const myriad_batch* batch, int* type, int64_t* count, int64_t* rows, int64_t* cols, void** data) {
+int myriad_batch_describe(const myriad_batch* batch, int* type, int64_t* count, int64_t* rows, int64_t* cols,
+                          void** data) {
   return status_of([&] {
     const Call call{"batch_describe"};
     const myriad::detail::Geometry& geometry = call.given("the batch", batch).geometry;
@@ -172,7 +178,8 @@ int myriad_upload(myriad_batch* to, int type, int layout, const void* values, in
 }
 
 int myriad_download(const myriad_batch* from, int type, int layout, void* values, int64_t size) {
-  return transfer("download", from, type, layout, values, size, [](const auto&... all) { myriad::copy_to_host(all...); });
+  return transfer("download", from, type, layout, values, size,
+                  [](const auto&... all) { myriad::copy_to_host(all...); });
 }
 
 int myriad_copy(const myriad_batch* from, myriad_batch* to) {
@@ -180,7 +187,8 @@ int myriad_copy(const myriad_batch* from, myriad_batch* to) {
 }
 
 int myriad_set_identity(myriad_batch* to) {
-  return dispatch("set_identity", "to", to, [&](auto call) { myriad::set_identity(call.context, call.matrices("to", to)); });
+  return dispatch("set_identity", "to", to,
+                  [&](auto call) { myriad::set_identity(call.context, call.matrices("to", to)); });
 }
 
 int myriad_count_failures(const myriad_batch* info, int64_t* count, int64_t* first) {

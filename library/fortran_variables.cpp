@@ -38,7 +38,8 @@ class Registry {
     if (found == entries_.end()) return faulty("has lost its matrices: it, or what it was copied from, was finalised");
     Entry& entry = found->second;
     if (copy_will_do || entry.home == variable) return entry.batch.get();
-    if (entry.home != nullptr) return faulty("was copied without its assignment, as allocate(source=) does: copy each batch with =");
+    if (entry.home != nullptr)
+      return faulty("was copied without its assignment, as allocate(source=) does: copy each batch with =");
     settle(variable, entry);
     return entry.batch.get();
   }
@@ -106,10 +107,13 @@ myriad_batch* myriad_fortran_output(Ticket* variable, const myriad_batch* like, 
   if (*variable != 0) return myriad_fortran_find(variable);
   if (like->fault != nullptr) return faulty("cannot take the shape of a batch that has not been created, or is lost");
   const myriad::detail::Geometry& shape = like->geometry;
-  const int type = form == 'p' || form == 'i' ? MYRIAD_INT : form == 'r' ? myriad::library::real_type_of(like->type) : like->type;
+  const int type = form == 'p' || form == 'i' ? MYRIAD_INT
+                   : form == 'r'              ? myriad::library::real_type_of(like->type)
+                                              : like->type;
   const myriad::Index rows = form == 'm' ? shape.rows : form == 'p' ? std::min(shape.rows, shape.cols) : 1;
   myriad_batch* made = nullptr;
-  if (myriad_batch_create(&made, &like->context, type, shape.batch, rows, form == 'm' ? shape.cols : 1) != MYRIAD_SUCCESS)
+  if (myriad_batch_create(&made, &like->context, type, shape.batch, rows, form == 'm' ? shape.cols : 1) !=
+      MYRIAD_SUCCESS)
     return faulty("cannot be created: memory is short, or the stream is being captured");
   Registry::all().keep(variable, Owned(made), false);
   return made;
@@ -138,5 +142,4 @@ int myriad_fortran_swap(myriad_batch* a, myriad_batch* b) noexcept {
   const myriad::library::Call call{"swap"};
   return status_of([&] { std::swap(call.given("a", a), call.given("b", b)); });
 }
-
 }

@@ -51,8 +51,10 @@ TEST_CASE_METHOD(Operands, "wrong shapes", "[misuse]") {
 TEST_CASE_METHOD(Operands, "impossible views", "[misuse]") {
   double* const null = nullptr;
   CHECK_REFUSED(BatchedView(null, 2, 3, 3), "BatchedView: the pointer to the matrices is null, for a batch of 2");
-  CHECK_REFUSED(BatchedView(a.data(), 2, 3, 3, 2, 9), "BatchedView: the leading dimension of the matrices is 2, expected at least 3");
-  CHECK_REFUSED(BatchedView(a.data(), 2, 3, 3, 3, -9), "BatchedView: the batch stride of the matrices is -9, expected at least 0");
+  CHECK_REFUSED(BatchedView(a.data(), 2, 3, 3, 2, 9),
+                "BatchedView: the leading dimension of the matrices is 2, expected at least 3");
+  CHECK_REFUSED(BatchedView(a.data(), 2, 3, 3, 3, -9),
+                "BatchedView: the batch stride of the matrices is -9, expected at least 0");
   CHECK_REFUSED(BatchedView(a.data(), 2, -3, 3), "BatchedView: 2 x -3 x 3 elements of 8 bytes is a negative size");
 }
 

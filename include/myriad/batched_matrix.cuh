@@ -25,9 +25,7 @@ class MatrixStorage {
 
   [[nodiscard]] const Context& context() const { return elements_.context(); }
 
-  [[nodiscard]] Geometry geometry() const {
-    return Geometry::packed(extents_, elements_.data(), context().state());
-  }
+  [[nodiscard]] Geometry geometry() const { return Geometry::packed(extents_, elements_.data(), context().state()); }
 
   /// Made on first use, so that those who never ask do not pay.
   [[nodiscard]] CudaElement<T>** pointers() const {

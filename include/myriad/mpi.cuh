@@ -159,7 +159,9 @@ class Split {
     // After a failure the messages still go, so that nobody waits for them.
     for (Index done = 0; done < count(0); done += piece) {
       const auto matrices_of = [&](int rank) { return detail::smaller(piece, count(rank) - done); };
-      const auto place_of = [&](int rank) { return ArrayView(values + (first(rank) + done) * each, matrices_of(rank) * each); };
+      const auto place_of = [&](int rank) {
+        return ArrayView(values + (first(rank) + done) * each, matrices_of(rank) * each);
+      };
       const auto copy_own = [&](auto on_host) {
         ranks.attempt([&] { copy_piece<Scatters>(share, done, matrices_of(rank_), on_host, layout); });
       };

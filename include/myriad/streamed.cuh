@@ -48,8 +48,8 @@ template <class Operand>
   return detail::Streamed<ArrayView<const std::remove_pointer_t<decltype(view.data())>>>{view, true, true};
 }
 
-/// Calls `work(context, chunks...)` for consecutive parts of operands on the host, with views of copies in the context's
-/// memory. Operands that are not const are copied back. An array is divided evenly among the matrices.
+/// Calls `work(context, chunks...)` for consecutive parts of operands on the host, with views of copies in the
+/// context's memory. Operands that are not const are copied back. An array is divided evenly among the matrices.
 ///
 /// It waits, and returns how many matrices are done: all, unless it was cancelled. Those are the first ones, and the
 /// others are untouched. `work` runs on other threads, one call at a time for each context.

@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 4.4)
+project(myriad_from_fortran LANGUAGES Fortran)
+
+find_package(myriad REQUIRED COMPONENTS library)
+enable_testing()
+foreach(example heat_equation slater_determinants)
+  add_executable(${example} ${example}.f90)
+  target_link_libraries(${example} PRIVATE myriad::fortran)
+  add_test(NAME ${example} COMMAND ${example})
+endforeach()
