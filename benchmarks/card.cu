@@ -43,7 +43,7 @@ __global__ void multiply_add_chains(Real* data) {
 }
 
 double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
+  std::ranges::sort(values);
   return values[values.size() / 2];
 }
 

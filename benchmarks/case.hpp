@@ -32,15 +32,13 @@ struct Case {
   /// For the QR family: the rows, as a multiple of n.
   int aspect = 1;
 
-  [[nodiscard]] bool mentions(const char* word) const { return op.find(word) != std::string::npos; }
+  [[nodiscard]] bool mentions(const char* word) const { return op.contains(word); }
   [[nodiscard]] bool has_right_sides() const {
     return mentions("getrs") || mentions("solve") || is_among("potrs,least_squares");
   }
   [[nodiscard]] bool is_mixed() const { return mentions("mixed"); }
   [[nodiscard]] bool is_widened() const { return mentions("in_double"); }
-  [[nodiscard]] bool is_among(const std::string& list) const {
-    return (',' + list + ',').find(',' + op + ',') != std::string::npos;
-  }
+  [[nodiscard]] bool is_among(const std::string& list) const { return (',' + list + ',').contains(',' + op + ','); }
   [[nodiscard]] bool is_routine() const { return is_among(routines); }
   [[nodiscard]] bool is_qr() const { return is_among("geqrf,thin_qr,least_squares"); }
   [[nodiscard]] int rows() const { return aspect * n; }

@@ -54,7 +54,7 @@ Words split(const std::string& list) {
   return words;
 }
 
-bool has(const Words& words, const std::string& word) { return std::count(words.begin(), words.end(), word) != 0; }
+bool has(const Words& words, const std::string& word) { return std::ranges::count(words, word) != 0; }
 
 int positive(const std::string& word) {
   std::istringstream stream(word);

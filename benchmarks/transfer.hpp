@@ -29,7 +29,7 @@ Result time_transfer(const myriad::Context& gpu, const Case& job) {
   const Action download = [&] { myriad::copy_to_host(gpu, stored.view(), values); };
   upload();
   const Timing ours = measure([] {}, up ? upload : download);
-  std::fill(values.begin(), values.end(), T{});
+  std::ranges::fill(values, T{});
   download();
   return {ours, raw_microseconds, raw_microseconds, values == expected ? 0.0 : test::ratio_limit};
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <iostream>
 #include <myriad/myriad.cuh>
+#include <numbers>
 #include <vector>
 
 namespace {
@@ -12,7 +13,7 @@ constexpr int batch = 64;
 constexpr int steps = 200;
 constexpr double dx = 1.0 / (points + 1);
 constexpr double dt = 5e-4;
-constexpr double pi = 3.14159265358979323846;
+using std::numbers::pi;
 
 double diffusivity(int member) { return (member + 1.0) / batch; }
 double sine(int point) { return std::sin(pi * (point + 1) * dx); }

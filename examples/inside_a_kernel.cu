@@ -5,6 +5,7 @@
 #include <cmath>
 #include <iostream>
 #include <myriad/myriad.cuh>
+#include <numbers>
 
 namespace {
 
@@ -13,7 +14,7 @@ constexpr int batch = 1024;
 
 template <int N>
 __device__ double angle(int point) {
-  return (point + 0.5) * 3.14159265358979323846 / N;
+  return (point + 0.5) * std::numbers::pi / N;
 }
 
 /// A team of `Size` threads expands exp(rate x) in N Chebyshev polynomials, and sums the series at x = 1.

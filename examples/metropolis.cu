@@ -3,6 +3,7 @@
 #include <cmath>
 #include <iostream>
 #include <myriad/myriad.cuh>
+#include <numbers>
 #include <random>
 #include <vector>
 
@@ -11,7 +12,7 @@ namespace {
 constexpr int particles = 8;
 constexpr int walkers = 32;
 constexpr int sweeps = 20;
-constexpr double pi = 3.14159265358979323846;
+using std::numbers::pi;
 
 /// One row of the Slater matrix for each position.
 std::vector<double> orbitals_at(const std::vector<double>& positions) {

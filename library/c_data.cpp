@@ -24,7 +24,7 @@ int create(const char* name, Handle** handle, Make make) noexcept {
     const Call call{name};
     Handle*& made = call.given("the pointer to the new handle", handle);
     made = nullptr;
-    made = new Handle{make(call)};
+    made = std::make_unique<Handle>(make(call)).release();
   });
 }
 
@@ -54,7 +54,7 @@ int transfer(const char* name, const myriad_batch* batch, int type, int layout, 
     const myriad_batch numbers = as_numbers(*batch);
     with_type(call, "the batch", &numbers, [&](auto typed) {
       const auto matrices = typed.matrices("the batch", &numbers);
-      using T = typename decltype(matrices)::value_type;
+      using T = decltype(matrices)::value_type;
       move(typed.context, matrices, ArrayView<T>(static_cast<T*>(const_cast<void*>(values)), size),
            call.layout(layout));
     });

@@ -21,7 +21,7 @@ class Operands {
 
   /// Passes on what `call(operands)` returns, unless wrapping fails.
   template <class Body>
-  int run(Body call) const noexcept {
+  [[nodiscard]] int run(Body call) const noexcept {
     int status = MYRIAD_SUCCESS;
     const int wrapping = myriad::library::status_of([&] { status = call(*this); });
     return wrapping != MYRIAD_SUCCESS ? wrapping : status;

@@ -27,7 +27,7 @@ class Suite {
     }
     // On the slow paths each large size gets a different quarter of the kinds.
     if (is_slow() && n > 33) {
-      std::shuffle(specimens_.begin(), specimens_.end(), engine_);
+      std::ranges::shuffle(specimens_, engine_);
       specimens_.erase(specimens_.begin() + 3, specimens_.end());
     }
     for (const Specimen& specimen : specimens_) {

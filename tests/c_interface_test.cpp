@@ -6,7 +6,7 @@
 
 #include "support/checks.hpp"
 
-#define CHECK_OK(call) CHECK(outcome(call) == "")
+#define CHECK_OK(call) CHECK(outcome(call) == "success")
 #define CHECK_INVALID(call, message) CHECK(outcome(call) == "1 myriad: " message)
 
 namespace test {
@@ -22,7 +22,7 @@ constexpr int type = std::is_same_v<T, int>      ? MYRIAD_INT
                      : std::is_same_v<T, cfloat> ? MYRIAD_COMPLEX_FLOAT
                                                  : MYRIAD_COMPLEX_DOUBLE;
 
-std::string outcome(int status) { return status == 0 ? "" : std::to_string(status) + ' ' + myriad_last_error(); }
+std::string outcome(int status) { return status == 0 ? "success" : std::to_string(status) + ' ' + myriad_last_error(); }
 
 const myriad_context* c_context() {
   static const std::unique_ptr<myriad_context, void (*)(myriad_context*)> shared = [] {

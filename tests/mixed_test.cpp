@@ -25,7 +25,7 @@ Matrices download_mixed(const MixedBatch<T>& batch) {
 template <class T>
 void check_mixed(const myriad::Context& on, std::vector<int> ns, int nrhs, Engine& engine) {
   constexpr Precision type = precision<T>;
-  std::shuffle(ns.begin(), ns.end(), engine);
+  std::ranges::shuffle(ns, engine);
   const MixedSizes sizes(on, ns);
   Matrices a;
   Matrices b;

@@ -127,10 +127,10 @@ TEST_CASE("more than 2^31 items are scattered and gathered", "[large]") {
 
   split.scatter(all, share);
   CHECK(share.to_host().back() == item(split.first() + split.count() - 1));
-  std::fill(all.begin(), all.end(), 0);
+  std::ranges::fill(all, 0);
   split.gather(share, all);
   Index k = 0;
-  CHECK(std::all_of(all.begin(), all.end(), [&](std::uint8_t value) { return value == item(k++); }));
+  CHECK(std::ranges::all_of(all, [&](std::uint8_t value) { return value == item(k++); }));
 }
 
 }  // namespace

@@ -126,7 +126,7 @@ TEST_CASE("a large matrix of NaN returns", "[special]") {
   const int n = is_emulated() ? 257 : 1537;
   const myriad::Lu lu(upload<float>({Dense(n, n, nan), staircase(n, 3)}), backend());
   const std::vector<int> pivots = lu.pivots().to_host();
-  CHECK(std::all_of(pivots.begin(), pivots.end(), [&](int pivot) { return pivot >= 1 && pivot <= n; }));
+  CHECK(std::ranges::all_of(pivots, [&](int pivot) { return pivot >= 1 && pivot <= n; }));
   const std::vector<float> det = lu.det().to_host();
   if (!has_cublas_faults()) CHECK(std::isnan(det[0]));
   // The matrix's condition number is about 2 n^2.

@@ -30,8 +30,7 @@ struct Trial {
   /// Checks `ratio(input, index)` for each matrix of the result.
   template <class Ratio>
   void check_each(const Matrices& inputs, Ratio ratio) const {
-    for (std::size_t i = 0; i < static_cast<std::size_t>(batch); ++i)
-      CHECK(ratio(inputs[i % inputs.size()], i) < ratio_limit);
+    for (std::size_t i = 0; std::cmp_less(i, batch); ++i) CHECK(ratio(inputs[i % inputs.size()], i) < ratio_limit);
   }
 };
 

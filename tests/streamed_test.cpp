@@ -158,7 +158,7 @@ TEST_CASE("progress rises to the whole batch, and cancelling leaves the later ma
     CHECK((reports[0] <= done && done < Marked::batch));
   } else {
     REQUIRE(reports.size() > 4);
-    CHECK(std::adjacent_find(reports.begin(), reports.end(), std::greater_equal()) == reports.end());
+    CHECK(std::ranges::adjacent_find(reports, std::greater_equal()) == reports.end());
     CHECK((reports.back() == Marked::batch && done == Marked::batch));
   }
 }

@@ -42,5 +42,5 @@ int main() {
   myriad_batch_destroy(b);
   myriad_batch_destroy(info);
   myriad_context_destroy(context);
-  return right ? EXIT_SUCCESS : EXIT_FAILURE;
+  if (!right) return EXIT_FAILURE;
 }

@@ -7,11 +7,9 @@
 #include <mpi.h>
 
 #include <cstddef>
-#include <cstdint>
-#include <exception>
-#include <limits>
 #include <optional>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "copy.cuh"
@@ -50,7 +48,7 @@ class Split {
   /// The communicator must outlive it.
   Split(MPI_Comm communicator, const Context& context, Index batch)
       : communicator_(communicator), context_(context), batch_(batch) {
-    detail::Ranks ranks(communicator);
+    const detail::Ranks ranks(communicator);
     rank_ = ranks.rank();
     ranks_ = ranks.size();
     ranks.require_same("Split", "batch", batch);

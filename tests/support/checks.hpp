@@ -1,6 +1,7 @@
 // What most test files include.
 #pragma once
 
+#include <algorithm>
 #include <set>
 #include <string>
 #include <vector>
@@ -74,7 +75,7 @@ std::set<int> affordable_sizes() {
   const std::set<int> all = threshold_sizes<T>();
   std::set<int> sizes;
   for (const int n : all) {
-    if (!is_slow() || n <= 64 || all.count(n - 1) != 0) sizes.insert(n);
+    if (!is_slow() || n <= 64 || all.contains(n - 1)) sizes.insert(n);
   }
   return sizes;
 }
@@ -85,7 +86,7 @@ std::set<int> first_sizes() {
   const std::set<int> all = threshold_sizes<T>(false);
   std::set<int> sizes;
   for (const int n : all) {
-    if (n == 1 || all.count(n - 1) != 0) sizes.insert(n);
+    if (n == 1 || all.contains(n - 1)) sizes.insert(n);
   }
   return sizes;
 }
@@ -118,7 +119,9 @@ std::string thrown_by(Action action) {
   return "nothing was thrown";
 }
 
-inline bool contains(const std::string& text, const std::string& part) { return text.find(part) != std::string::npos; }
+inline bool contains(const std::string& text, const std::string& part) {
+  return !std::ranges::search(text, part).empty();
+}
 
 }  // namespace test
 

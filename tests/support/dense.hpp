@@ -97,8 +97,8 @@ class Dense {
     return largest;
   }
 
-  [[nodiscard]] bool all_nan() const { return std::all_of(values_.begin(), values_.end(), is_nan); }
-  [[nodiscard]] bool any_nan() const { return std::any_of(values_.begin(), values_.end(), is_nan); }
+  [[nodiscard]] bool all_nan() const { return std::ranges::all_of(values_, is_nan); }
+  [[nodiscard]] bool any_nan() const { return std::ranges::any_of(values_, is_nan); }
 
   friend bool operator==(const Dense& a, const Dense& b) { return a.rows_ == b.rows_ && a.values_ == b.values_; }
 

@@ -31,7 +31,7 @@ class GuardedMatrices {
         order_(matrices.size()) {
     std::iota(order_.begin(), order_.end(), 0);
     if (draw(engine, 0, 2) == 0) {
-      std::shuffle(order_.begin(), order_.end(), engine);
+      std::ranges::shuffle(order_, engine);
       std::vector<T*> addresses;
       addresses.reserve(order_.size());
       for (const Index place : order_) addresses.push_back(memory_.data() + offset_ + place * stride_);

@@ -52,7 +52,7 @@ void check_staircases(Index batch, int n) {
   const auto check_ones = [&](const BatchedMatrix<T>& x) {
     const std::vector<T> values = x.to_host();
     const double squared = std::pow(staircase_tolerance<T>(n), 2);
-    CHECK(std::all_of(values.begin(), values.end(), [&](T value) { return std::norm(value - T(1)) < squared; }));
+    CHECK(std::ranges::all_of(values, [&](T value) { return std::norm(value - T(1)) < squared; }));
   };
   check_ones(myriad::solve(a, b, backend()).x);
 

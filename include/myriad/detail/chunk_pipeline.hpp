@@ -69,7 +69,7 @@ class ChunkPipeline {
   struct Station {
     Station(const ChunkPipeline& pipeline, const Context& on, std::size_t sharers, std::optional<std::size_t> budget)
         : context(on), memory(on, 0) {
-      const std::size_t each = larger<std::size_t>(1, pipeline.chunk_bytes(pipeline.batch_) / to_size(pipeline.batch_));
+      const auto each = larger<std::size_t>(1, pipeline.chunk_bytes(pipeline.batch_) / to_size(pipeline.batch_));
       const std::size_t wanted = each * to_size(pipeline.batch_) / (chunks_wanted * sharers);
       chunk = larger<Index>(1, static_cast<Index>(std::clamp(wanted, smallest_chunk, largest_chunk) / each));
       chunk = smaller(chunk, pipeline.batch_);

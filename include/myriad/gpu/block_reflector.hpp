@@ -55,6 +55,7 @@ void reflect_in_blocks(const Context& context, const ReflectJob<S>& job) {
                                     {job.batch, job.rows, job.cols, job.to}, job.from, job.from_rows, job.of_identity});
   }
   const int steps = job.steps_for(job.cols);
+  if (steps == 0) return;
   const int widest = round_up(smaller(steps, reflectors_in_block), slice_depth);
   const int tallest = round_up(job.rows, slice_depth);
   const std::size_t each = to_size(widest * (Index{tallest} + widest + job.cols)) * sizeof(S);
@@ -67,9 +68,9 @@ void reflect_in_blocks(const Context& context, const ReflectJob<S>& job) {
 
   for_each_piece(job.batch, piece, [&](Index first, Index count) {
     const Sweeps<S> sweeps(context, count);
-    const int blocks = divide_up(steps, reflectors_in_block);
+    const int blocks = divide_up(steps, widest);
     for (int done = 0; done < blocks; ++done) {
-      const int k = job.step_after(done, blocks) * reflectors_in_block;
+      const int k = job.step_after(done, blocks) * widest;
       const int left = job.of_identity ? k : 0;
       const int rows = job.rows - k;
       const int cols = job.cols - left;
