@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <myriad/streamed.cuh>
 #include <utility>
 #include <vector>
 

@@ -1,7 +1,7 @@
 // Inverts a batch that stays on the host, in far less GPU memory than it fills.
 #include <iostream>
 #include <myriad/myriad.cuh>
-#include <vector>
+#include <myriad/streamed.cuh>
 
 int main() {
   constexpr myriad::Index batch = 100000;

@@ -1,3 +1,3 @@
-#include <myriad/host/compiled.hpp>
+#include <myriad/detail/compiled.hpp>
 
-MYRIAD_HOST_JOBS()
+MYRIAD_HOST_CODE()

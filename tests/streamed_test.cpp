@@ -3,6 +3,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
+#include <myriad/streamed.cuh>
 #include <numeric>
 #include <stdexcept>
 #include <utility>

@@ -1,4 +1,4 @@
-// myriad: dense linear algebra on many matrices at once.
+// myriad: dense linear algebra on many matrices at once. streamed.cuh and mpi.cuh are included on their own.
 #pragma once
 
 #include "batched_matrix.cuh"
@@ -17,8 +17,11 @@
 #include "qr.cuh"
 #include "refine.cuh"
 #include "solve.cuh"
-#include "streamed.cuh"
 #include "team_cholesky.cuh"
 #include "team_lu.cuh"
 #include "update.cuh"
 #include "workspace.cuh"
+
+#ifdef MYRIAD_COMPILED
+#include "detail/compiled.hpp"
+#endif

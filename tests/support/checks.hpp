@@ -8,8 +8,8 @@
 
 #include "batches.hpp"
 #include "catch.hpp"
+#include "myriad/detail/compiled.hpp"
 #include "myriad/gpu/tuning.hpp"
-#include "myriad/host/compiled.hpp"
 #include "path.hpp"
 #include "reference.hpp"
 

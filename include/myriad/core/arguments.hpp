@@ -223,7 +223,7 @@ class ArgumentChecks {
     return overlap(a.region(), b.region());
   }
 
-  static std::string place(int device) { return device == no_device ? "the host" : "GPU " + std::to_string(device); }
+  static std::string place(int device) { return device == no_device ? "the host" : joined({"GPU ", device}); }
 
   void check_memory_space(const Argument& argument) const {
     int device = no_device;

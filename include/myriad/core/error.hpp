@@ -3,6 +3,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include <cstdint>
+#include <initializer_list>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -46,21 +48,37 @@ class SingularMatrix : public Error {
 
 namespace detail {
 
-template <class Part>
-std::string to_text(const Part& part) {
-  if constexpr (std::is_arithmetic_v<Part>) {
-    return std::to_string(part);
-  } else {
-    return part;
+/// A string or an integer in a message. It is plain data, so that the many calls of `fail` are quick to compile.
+struct MessagePart {
+  MessagePart(const char* characters) : text(characters) {}
+  MessagePart(const std::string& characters) : text(characters.c_str()) {}
+  template <class Integer, std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
+  MessagePart(Integer value) : bits(static_cast<std::uint64_t>(value)), is_signed(std::is_signed_v<Integer>) {}
+
+  const char* text = nullptr;
+  std::uint64_t bits = 0;
+  bool is_signed = false;
+};
+
+[[gnu::cold]] inline std::string joined(std::initializer_list<MessagePart> parts) {
+  std::string message;
+  for (const MessagePart& part : parts) {
+    message += part.text != nullptr ? part.text
+               : part.is_signed     ? std::to_string(static_cast<std::int64_t>(part.bits))
+                                    : std::to_string(part.bits);
   }
+  return message;
 }
 
-/// Throws an `Exception` whose message is the given strings and numbers, joined.
+template <class Exception>
+[[noreturn, gnu::cold]] void throw_joined(std::initializer_list<MessagePart> parts) {
+  throw Exception(joined(parts));
+}
+
+/// Throws an `Exception` whose message is the given strings and integers, joined.
 template <class Exception = InvalidArgument, class... Parts>
 [[noreturn]] void fail(const Parts&... parts) {
-  std::string message;
-  ((message += to_text(parts)), ...);
-  throw Exception(message);
+  throw_joined<Exception>({parts...});
 }
 
 /// Whether a CUDA call worked. A failure is taken off the thread's last-error slot, which belongs to the application.

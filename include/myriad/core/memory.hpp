@@ -44,7 +44,7 @@ inline std::size_t byte_count(const char* what, std::initializer_list<Index> ext
   }
   if (negative || overflow) {
     std::string shape;
-    for (const Index extent : extents) shape += (shape.empty() ? "" : " x ") + std::to_string(extent);
+    for (const Index extent : extents) shape = joined({shape, shape.empty() ? "" : " x ", extent});
     fail(what, ": ", shape, " elements of ", element_bytes, " bytes ",
          negative ? "is a negative size" : "overflow a 64-bit byte count");
   }

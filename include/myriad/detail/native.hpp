@@ -10,9 +10,7 @@
 #include "../gpu/run.hpp"
 #include "../host/run.hpp"
 
-#ifdef MYRIAD_COMPILED
-#include "../host/compiled.hpp"
-#elif defined(__CUDACC__)
+#if defined(__CUDACC__) && !defined(MYRIAD_COMPILED)
 #include "../gpu/run.cuh"
 #endif
 
