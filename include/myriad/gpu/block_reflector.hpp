@@ -54,9 +54,9 @@ void reflect_in_blocks(const Context& context, const ReflectJob<S>& job) {
     launch_elementwise(context, ReflectedColumnsJob<S>{
                                     {job.batch, job.rows, job.cols, job.to}, job.from, job.from_rows, job.of_identity});
   }
-  const int steps = job.steps_for(job.cols);
-  if (steps == 0) return;
-  const int widest = round_up(smaller(steps, reflectors_in_block), slice_depth);
+  const int reflectors = job.steps_for(job.cols);
+  if (reflectors == 0) return;
+  const int widest = round_up(smaller(reflectors, reflectors_in_block), slice_depth);
   const int tallest = round_up(job.rows, slice_depth);
   const std::size_t each = to_size(widest * (Index{tallest} + widest + job.cols)) * sizeof(S);
   const Index piece = items_in_temporary(job.batch, job.rows, each);
@@ -68,18 +68,18 @@ void reflect_in_blocks(const Context& context, const ReflectJob<S>& job) {
 
   for_each_piece(job.batch, piece, [&](Index first, Index count) {
     const Sweeps<S> sweeps(context, count);
-    const int blocks = divide_up(steps, widest);
+    const int blocks = divide_up(reflectors, widest);
     for (int done = 0; done < blocks; ++done) {
       const int k = job.step_after(done, blocks) * widest;
       const int left = job.of_identity ? k : 0;
       const int rows = job.rows - k;
       const int cols = job.cols - left;
-      const int width = smaller(widest, round_up(steps - k, slice_depth));
+      const int width = smaller(widest, round_up(reflectors - k, slice_depth));
       const Batch<S> c = job.to.skip(first).from(k, left);
       const auto write = [&](ElementwiseJob<S> where, bool conjugate, bool of_diagonal) {
         launch_elementwise(context,
                            BlockPartsJob<S>{where, job.v.skip(first).from(k, k), job.tau.skip(first).from(k, 0), rows,
-                                            steps - k, conjugate, of_diagonal});
+                                            reflectors - k, conjugate, of_diagonal});
       };
       const auto negated_projection = [&](Batch<const S> of, int its_cols, Batch<S> to) {
         sweeps.subtract_product({width, its_cols, rows}, v.input().transposed(), true, of, to, Start::zero);
