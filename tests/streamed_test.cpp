@@ -112,7 +112,8 @@ TEST_CASE("one set of factors serves every streamed right-hand side", "[streamed
     CHECK(is_close<double>(x[static_cast<std::size_t>(k - 1)], k * 1.0 * Dense{{1}, {2}, {3}}));
 }
 
-TEST_CASE("streaming stays within its memory budget, workspace included", "[streamed][gpu]") {
+TEST_CASE("streaming stays within its memory budget, workspace included", "[streamed]") {
+  if (!context().is_gpu()) return;
   constexpr int n = 130;
   constexpr int batch = 9;
   constexpr std::size_t budget = 4 * 2 * 2 * (n * n + 200) * sizeof(float);

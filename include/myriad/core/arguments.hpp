@@ -70,8 +70,9 @@ constexpr void require_writable() {
                 "myriad: this call writes to a temporary BatchedMatrix, so the result would be lost");
 }
 
+/// The deduced return type makes a compiler check this at once, before the errors that would follow from it.
 template <class Matrices, class T>
-constexpr void require_same_element() {
+constexpr auto require_same_element() {
   static_assert(std::is_same_v<ElementOf<Matrices>, T>, "myriad: the matrices of a call must have one element type");
 }
 
