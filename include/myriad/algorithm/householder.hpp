@@ -96,6 +96,11 @@ MYRIAD_INLINE void run_in_team(const Team& team, NoExchange&, const RankJob<S>& 
   if (live && team.rank() == 0) job.info[index] = info;
 }
 
+template <class S>
+MYRIAD_INLINE S starting_element(const ReflectJob<S>& job, Index index, int row, Index col) {
+  return row < job.from_rows ? job.from[index](row, col) : from_real<S>(job.of_identity && row == col ? 1 : 0);
+}
+
 /// For one thread, or a block that acts as one group. It leaves out info.
 template <class Team, class S>
 MYRIAD_INLINE void run_in_group(const Team& team, const GeqrfJob<S>& job, Index index) {
@@ -128,8 +133,7 @@ MYRIAD_INLINE void run_in_group(const Team& team, const ReflectJob<S>& job, Inde
   const int cols = smaller(reflected_together, job.cols - first);
   const Matrix<S> c = job.to[index].from(0, first);
   assign_in_team(team, c, job.rows, cols, [&](int i, Index j) {
-    if (i >= job.from_rows) return from_real<S>(job.of_identity && i == first + j ? 1 : 0);
-    return conjugate_if(job.conjugate, job.from[index](i, first + j));
+    return conjugate_if(job.conjugate, starting_element(job, index, i, first + j));
   });
   team.sync_warp();
   const int steps = job.steps_for(first + cols);

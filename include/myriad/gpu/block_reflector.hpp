@@ -6,6 +6,7 @@
 
 #include "../algorithm/divisor.hpp"
 #include "../algorithm/elementwise.hpp"
+#include "../algorithm/householder.hpp"
 #include "../core/context.hpp"
 #include "../core/qr_jobs.hpp"
 #include "../core/temporary.hpp"
@@ -14,34 +15,41 @@
 
 namespace myriad::detail::gpu {
 
-/// The columns that a `ReflectJob` starts from, but not conjugated.
+/// Writes out the columns that a `ReflectJob` starts from.
 template <class S>
-struct ReflectedColumnsJob : ElementwiseJob<S> {
-  Batch<const S> from;
-  int from_rows;
-  bool of_identity;
+struct StartingColumnsJob : ElementwiseJob<S> {
+  ReflectJob<S> of;
 
   [[nodiscard]] MYRIAD_INLINE S value(Index index, int row, int col) const {
-    const S padding = from_real<S>(of_identity && row == col ? 1 : 0);
-    return row < from_rows ? from[index](row, col) : padding;
+    return starting_element(of, index, row, col);
   }
 };
 
-/// Writes out V, padded with zeros, or else -D on top of the diagonal of -G. A reflector that does nothing becomes a
-/// column of zeros.
+/// Writes out V, padded with zeros. A reflector that does nothing becomes a column of zeros.
 template <class S>
-struct BlockPartsJob : ElementwiseJob<S> {
+struct BlockVectorsJob : ElementwiseJob<S> {
   Batch<const S> v, tau;
   int v_rows, steps;
-  bool conjugate, of_diagonal;
+  bool conjugate;
 
   [[nodiscard]] MYRIAD_INLINE S value(Index index, int row, int col) const {
     const S scalar = load_if(col < steps, &tau[index](col, 0));
-    const S one = from_real<S>(1);
-    if (of_diagonal)
-      return conjugate_if(conjugate, Divisor<S>(select(is_zero(scalar), one, scalar)).divide(negate(one)));
     const S stored = load_if(col < steps && col < row && row < v_rows, &v[index](row, col));
-    return select(is_zero(scalar), S{}, select(row == col, one, conjugate_if(conjugate, stored)));
+    return select(is_zero(scalar), S{}, select(row == col, from_real<S>(1), conjugate_if(conjugate, stored)));
+  }
+};
+
+/// Writes out the diagonal of -D as a row, with -1 for a reflector that does nothing.
+template <class S>
+struct BlockDiagonalJob : ElementwiseJob<S> {
+  Batch<const S> tau;
+  int steps;
+  bool conjugate;
+
+  [[nodiscard]] MYRIAD_INLINE S value(Index index, int, int col) const {
+    const S scalar = load_if(col < steps, &tau[index](col, 0));
+    const S one = from_real<S>(1);
+    return conjugate_if(conjugate, Divisor<S>(select(is_zero(scalar), one, scalar)).divide(negate(one)));
   }
 };
 
@@ -51,8 +59,7 @@ inline constexpr int reflectors_in_block = 64;
 template <class S>
 void reflect_in_blocks(const Context& context, const ReflectJob<S>& job) {
   if (!job.from.starts_with(job.to.as_const()) || job.from_rows < job.rows) {
-    launch_elementwise(context, ReflectedColumnsJob<S>{
-                                    {job.batch, job.rows, job.cols, job.to}, job.from, job.from_rows, job.of_identity});
+    launch_elementwise(context, StartingColumnsJob<S>{{job.batch, job.rows, job.cols, job.to}, job});
   }
   const int reflectors = job.steps_for(job.cols);
   if (reflectors == 0) return;
@@ -76,17 +83,19 @@ void reflect_in_blocks(const Context& context, const ReflectJob<S>& job) {
       const int cols = job.cols - left;
       const int width = smaller(widest, round_up(reflectors - k, slice_depth));
       const Batch<S> c = job.to.skip(first).from(k, left);
-      const auto write = [&](ElementwiseJob<S> where, bool conjugate, bool of_diagonal) {
-        launch_elementwise(context,
-                           BlockPartsJob<S>{where, job.v.skip(first).from(k, k), job.tau.skip(first).from(k, 0), rows,
-                                            reflectors - k, conjugate, of_diagonal});
-      };
+      const Batch<const S> tau = job.tau.skip(first).from(k, 0);
       const auto negated_projection = [&](Batch<const S> of, int its_cols, Batch<S> to) {
         sweeps.subtract_product({width, its_cols, rows}, v.input().transposed(), true, of, to, Start::zero);
       };
-      write({count, round_up(rows, slice_depth), width, v.batch()}, job.conjugate, false);
+      launch_elementwise(context, BlockVectorsJob<S>{{count, round_up(rows, slice_depth), width, v.batch()},
+                                                     job.v.skip(first).from(k, k),
+                                                     tau,
+                                                     rows,
+                                                     reflectors - k,
+                                                     job.conjugate});
       negated_projection(v.input(), width, gram.batch());
-      write({count, 1, width, diagonal}, job.conjugate != job.adjoint, true);
+      launch_elementwise(
+          context, BlockDiagonalJob<S>{{count, 1, width, diagonal}, tau, reflectors - k, job.conjugate != job.adjoint});
       negated_projection(c.as_const(), cols, y.batch());
       sweeps.solve_triangle({gram.input(), false, !job.adjoint, false, y.batch(), width, cols});
       sweeps.subtract_product({rows, cols, width}, v.input(), false, y.input(), c, Start::stored);

@@ -51,12 +51,18 @@ class RecursiveLu : Sweeps<S> {
 
   /// getri, apart from the factors. `places` is room for n numbers a matrix.
   void invert(Batch<const S> lu, PivotLists pivots, int n, Batch<S> x, int* places) const {
-    // Columns in their final places would lie scattered along the rows, so there they are put in order afterwards.
-    if (x.row_major) places = nullptr;
-    if (!x.row_major) enqueue(PlacesKernel{pivots, n, places});
-    solve({lu, false, false, true, x, n, n, Start::identity, places});
-    solve({lu, false, true, false, x, n, n, Start::lower_triangle, places});
-    if (x.row_major) swap_rows(x.transposed().as_const(), {x.transposed(), n, n, pivots, 0, n, true});
+    const auto sweep_into = [&](const int* columns) {
+      solve({lu, false, false, true, x, n, n, Start::identity, columns});
+      solve({lu, false, true, false, x, n, n, Start::lower_triangle, columns});
+    };
+    if (x.row_major) {
+      // Columns in their final places would lie scattered along the rows, so they are put in order afterwards.
+      sweep_into(nullptr);
+      swap_rows(x.transposed().as_const(), {x.transposed(), n, n, pivots, 0, n, true});
+    } else {
+      enqueue(PlacesKernel{pivots, n, places});
+      sweep_into(places);
+    }
   }
 
  private:
