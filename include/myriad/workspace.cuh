@@ -25,8 +25,8 @@ std::size_t bytes_in_pieces(Extents a, Index elements) {
 }
 
 template <class S>
-std::size_t host_workspace_bytes(Index batch, Index n) {
-  const std::size_t each = factor_scratch_bytes<S>(n);
+std::size_t host_workspace_bytes(Index batch, Index n, std::size_t squares = 1) {
+  const std::size_t each = squares * factor_scratch_bytes<S>(n);
   return to_size(host::worker_count(batch, each)) * each;
 }
 
@@ -58,7 +58,10 @@ template <class T>
   using S = detail::Scalar<T>;
   const detail::Extents a{batch, n, n};
   detail::check_extents("cholesky_workspace_bytes", a, 32 * sizeof(T));
-  if (!context.is_gpu()) return detail::host_workspace_bytes<S>(batch, n);
+  if (!context.is_gpu()) {
+    return detail::larger(detail::host_workspace_bytes<S>(batch, n),
+                          detail::host_workspace_bytes<S>(batch, n, detail::host::squares_to_invert));
+  }
   const bool staged = n <= detail::gpu::largest_cholesky_tile<S> && nrhs <= detail::gpu::most_sides_for_tiles;
   return staged ? 0 : detail::bytes_in_pieces<T>(a, n * n + detail::elements_to_invert(n));
 }

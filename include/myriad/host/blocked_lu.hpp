@@ -1,10 +1,12 @@
 // LU factorisation and substitution by one CPU thread.
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include "../algorithm/arithmetic.hpp"
 #include "../algorithm/divisor.hpp"
+#include "../algorithm/in_memory.hpp"
 #include "../algorithm/memory_panel.hpp"
 #include "../algorithm/product.hpp"
 #include "../core/config.hpp"
@@ -16,11 +18,18 @@ namespace myriad::detail::host {
 /// Applies swaps `first` to `last - 1` of a pivot list to the rows of `a`, or undoes them.
 template <class S>
 void swap_rows(Matrix<S> a, int cols, const int* pivots, int first, int last, bool undo = false) {
-  for (Index j = 0; j < cols; ++j) {
+  const auto for_each_swap = [&](auto visit) {
     for (int step = first; step < last; ++step) {
       const int k = undo ? first + last - 1 - step : step;
-      std::swap(a(k, j), a(pivots[k] - 1, j));
+      visit(k, pivots[k] - 1);
     }
+  };
+  if (a.col_step == 1) {
+    for_each_swap([&](int k, int other) {
+      if (other != k) std::swap_ranges(&a(k, 0), &a(k, 0) + cols, &a(other, 0));
+    });
+  } else {
+    for (Index j = 0; j < cols; ++j) for_each_swap([&](int k, int other) { std::swap(a(k, j), a(other, j)); });
   }
 }
 
@@ -65,6 +74,24 @@ void solve_triangle(int n, Factor<S> t, bool upper, bool unit_diagonal, Matrix<S
   for (int k = 0; k < n; k += panel_width) {
     substitute_panel(n - k, smaller(panel_width, n - k), t.from(k, k), unit_diagonal, b.from(k, 0), cols);
   }
+}
+
+/// Writes the inverse of a lower triangle, with zeros above it. They take no part in the substitution.
+template <class S>
+void invert_lower(int n, Matrix<const S> t, bool unit_diagonal, Matrix<S> inverse) {
+  assign_in_team(Alone({}), inverse, n, n, [](Index i, Index j) { return from_real<S>(i == j ? 1 : 0); });
+  for (int k = 0; k < n; k += panel_width) {
+    const int width = smaller(panel_width, n - k);
+    substitute_panel(n - k, width, Factor<S>{t.from(k, k)}, unit_diagonal, inverse.from(k, 0), k + width);
+  }
+}
+
+/// getri, apart from the factors, for n > 0.
+template <class S>
+void invert_factors(int n, Matrix<const S> lu, const int* pivots, Matrix<S> inverse) {
+  invert_lower(n, lu, true, inverse);
+  solve_triangle<S>(n, {lu}, true, false, inverse, n);
+  swap_rows(inverse.transposed(), n, pivots, 0, n, true);
 }
 
 /// Overwrites b with the solution of op(A) x = b, for n > 0.

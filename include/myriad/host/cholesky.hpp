@@ -1,6 +1,8 @@
 // The jobs on a positive definite matrix, by one CPU thread.
 #pragma once
 
+#include <algorithm>
+
 #include "../algorithm/cholesky.hpp"
 #include "../algorithm/tile_substitution.hpp"
 #include "../core/cholesky_jobs.hpp"
@@ -38,7 +40,32 @@ void for_each_in_triangle(int n, Visit visit) {
   }
 }
 
-/// `room` holds n x n elements, unless the job only reads factors.
+inline constexpr int squares_to_invert = 2;
+
+/// `invert_factor` in vectors, from a column-major factor, which it destroys, to the lower triangle of `inverse`.
+template <class S>
+void invert_in_panels(int n, Matrix<S> l, Matrix<S> inverse) {
+  invert_lower(n, l.as_const(), false, inverse);
+  const Matrix<S> adjoint = l;
+  assign_in_team(Alone({}), adjoint, n, n, [&](Index i, Index j) { return conjugate_if(true, inverse(j, i)); });
+  for (int j = 0; j < n; ++j) {
+    S* const column = &inverse(j, j);
+    std::fill_n(column, n - j, S{});
+    int k = j;
+    for (; (n - k) % panel_width != 0; ++k) {
+      for (int i = j; i <= k; ++i)
+        inverse(i, j) = multiply_add(adjoint(i, k), conjugate_if(true, adjoint(j, k)), inverse(i, j));
+    }
+    for (; k < n; k += panel_width) {
+      S negated[panel_width];
+      for (int term = 0; term < panel_width; ++term) negated[term] = negate(conjugate_if(true, adjoint(j, k + term)));
+      subtract_columns(k + panel_width - j, adjoint.from(j, k).as_const(), negated, column);
+    }
+    *column = from_real<S>(real_part(*column));
+  }
+}
+
+/// `room` holds n x n elements, unless the job only reads factors; for an inverse, `squares_to_invert` times as many.
 template <class Job, class S>
 void run_cholesky(const Job& job, Index index, S* room) {
   const int n = job.n;
@@ -62,10 +89,11 @@ void run_cholesky(const Job& job, Index index, S* room) {
     solve_triangle<S>(n, {lower, job.conjugate}, false, false, x, job.nrhs);
     solve_triangle<S>(n, {lower.transposed(), is_complex<S> && !job.conjugate}, true, false, x, job.nrhs);
   } else {
-    invert_factor<S>(team, n, own);
+    const Matrix<S> inverse = own.from(0, n);
+    invert_in_panels(n, own, inverse);
     for_each_in_triangle(n, [&, to = job.inverse[index]](int i, int j) {
-      if (job.rest == Rest::mirrored) to(j, i) = solution(sound, conjugate_if(true, own(i, j)));
-      to(i, j) = solution(sound, own(i, j));
+      if (job.rest == Rest::mirrored) to(j, i) = solution(sound, conjugate_if(true, inverse(i, j)));
+      to(i, j) = solution(sound, inverse(i, j));
     });
   }
 }

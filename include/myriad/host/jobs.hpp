@@ -23,8 +23,10 @@ std::size_t scratch_bytes([[maybe_unused]] const Job& job) {
     return job.factors ? 0 : factor_scratch_bytes<typename Job::Scalar>(job.n);
   } else if constexpr (is_inversion<Job> || is_job<SolveJob, Job>) {
     return factor_scratch_bytes<typename Job::Scalar>(job.n);
+  } else if constexpr (is_job<PotriJob, Job>) {
+    return squares_to_invert * factor_scratch_bytes<typename Job::Scalar>(job.n);
   } else if constexpr (is_cholesky_job<Job>) {
-    return job.factored && !is_job<PotriJob, Job> ? 0 : factor_scratch_bytes<typename Job::Scalar>(job.n);
+    return job.factored ? 0 : factor_scratch_bytes<typename Job::Scalar>(job.n);
   } else {
     return 0;
   }
@@ -181,8 +183,11 @@ class Worker {
 
   template <class S>
   void invert(int n, Matrix<S> lu, const int* pivots, bool solvable, Matrix<S> inverse) const {
-    assign_in_team(team_, inverse, n, n, [](Index i, Index j) { return from_real<S>(i == j ? 1 : 0); });
-    solve(n, Op::none, lu.as_const(), pivots, solvable, inverse, n);
+    if (!solvable) {
+      poison(team_, inverse, n, n);
+    } else if (n > 0) {
+      invert_factors(n, lu.as_const(), pivots, inverse);
+    }
   }
 
   Alone team_{{}};
