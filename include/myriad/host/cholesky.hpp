@@ -89,7 +89,7 @@ void run_cholesky(const Job& job, Index index, S* room) {
     solve_triangle<S>(n, {lower, job.conjugate}, false, false, x, job.nrhs);
     solve_triangle<S>(n, {lower.transposed(), is_complex<S> && !job.conjugate}, true, false, x, job.nrhs);
   } else {
-    const Matrix<S> inverse = own.from(0, n);
+    const Matrix<S> inverse{room + Index{n} * n, 1, n};
     invert_in_panels(n, own, inverse);
     for_each_in_triangle(n, [&, to = job.inverse[index]](int i, int j) {
       if (job.rest == Rest::mirrored) to(j, i) = solution(sound, conjugate_if(true, inverse(i, j)));
