@@ -1,8 +1,9 @@
+set(MYRIAD_EXAMPLES_LINK myriad::myriad CACHE STRING "What the examples link; myriad::compiled is quicker to build")
 set(need_a_gpu inside_a_kernel inside_an_application stiff_reactions)
 foreach(example batched_solve block_jacobi curve_fits first_inverse heat_equation kalman_bank larger_than_the_gpu
                 metropolis singular_matrix slater_determinants ${need_a_gpu})
   add_executable(${example} ${example}.cu)
-  target_link_libraries(${example} PRIVATE myriad::myriad)
+  target_link_libraries(${example} PRIVATE ${MYRIAD_EXAMPLES_LINK})
   if(MYRIAD_BUILD_TESTS)
     add_test(NAME example.${example} COMMAND ${example})
     set_tests_properties(example.${example} PROPERTIES LABELS example)

@@ -92,6 +92,7 @@ foreach(how find_package FetchContent add_subdirectory nvcc headers)
   set_tests_properties(packaging.${how} PROPERTIES LABELS packaging ENVIRONMENT
     "CUDACXX=${CMAKE_CUDA_COMPILER};CXX=${CMAKE_CXX_COMPILER};CUDA_INCLUDE=${cuda_include}")
 endforeach()
+set_tests_properties(packaging.headers PROPERTIES COST 1000) # the longest, so it starts first
 
 set(mistakes ${CMAKE_CURRENT_SOURCE_DIR}/must_not_compile/mistakes.cpp)
 set(compile ${CMAKE_CXX_COMPILER} -std=c++17 -fsyntax-only -Werror=unused-result -I${PROJECT_SOURCE_DIR}/include
