@@ -48,29 +48,34 @@ TEST_EACH_TYPE("the first size of every kernel", "[kernels][barriers]") {
   check_family<TestType>(card_of(64), 129, engine);
 }
 
-TEST_EACH_TYPE("the recursion gives the same values however its steps are spread", "[kernels][barriers]") {
-  constexpr Precision type = precision<TestType>;
+template <class T>
+void check_spreading(int n) {
+  constexpr Precision type = precision<T>;
   if (!context().is_gpu() || is_vendor()) return;
   Engine engine(8);
-  for (const int n : {261, 709}) {
-    if (is_emulated() && n > 261) break;
-    const Dense matrix = random_matrix(type, n, n, engine);
-    const Dense b = random_matrix(type, n, 70, engine);
-    const auto results = [&](int multiprocessors) {
-      const myriad::Context on = card_of(multiprocessors);
-      const auto a = upload<TestType>(on, {matrix});
-      const myriad::Lu lu(a, backend());
-      return Matrices{download(lu.inverse(backend())).front(),
-                      download(lu.solve(upload<TestType>(on, {b}), Op::adjoint, backend())).front(),
-                      download(lu.factors()).front(), Dense(1, 1, myriad::slogdet(a, backend()).log_abs.to_host()[0])};
-    };
-    CAPTURE(n);
-    // Whole wide strips and swaps by columns; then look-ahead with wide products, and with narrow ones.
-    const Matrices full = results(0);
-    CHECK(inverse_ratio(type, matrix, full[0]) < ratio_limit);
-    CHECK(solve_ratio(type, apply(Op::adjoint, matrix), full[1], b) < ratio_limit);
-    for (const int multiprocessors : {4, 64}) CHECK(results(multiprocessors) == full);
-  }
+  const Dense matrix = random_matrix(type, n, n, engine);
+  const Dense b = random_matrix(type, n, 70, engine);
+  const auto results = [&](int multiprocessors) {
+    const myriad::Context on = card_of(multiprocessors);
+    const auto a = upload<T>(on, {matrix});
+    const myriad::Lu lu(a, backend());
+    return Matrices{download(lu.inverse(backend())).front(),
+                    download(lu.solve(upload<T>(on, {b}), Op::adjoint, backend())).front(),
+                    download(lu.factors()).front(), Dense(1, 1, myriad::slogdet(a, backend()).log_abs.to_host()[0])};
+  };
+  // Whole wide strips and swaps by columns; then look-ahead with wide products, and with narrow ones.
+  const Matrices full = results(0);
+  CHECK(inverse_ratio(type, matrix, full[0]) < ratio_limit);
+  CHECK(solve_ratio(type, apply(Op::adjoint, matrix), full[1], b) < ratio_limit);
+  for (const int multiprocessors : {4, 64}) CHECK(results(multiprocessors) == full);
+}
+
+TEST_EACH_TYPE("the recursion gives the same values however its steps are spread", "[kernels][barriers]") {
+  check_spreading<TestType>(261);
+}
+
+TEST_EACH_TYPE("a deeper recursion does so too", "[kernels]") {
+  if (!is_emulated()) check_spreading<TestType>(709);
 }
 
 TEST_EACH_TYPE("a card short of shared memory works in steps", "[kernels][barriers]") {
