@@ -152,16 +152,19 @@ def cholesky_candidates(slot: Slot) -> list[Shape]:
 
 
 def potrf_candidates(slot: Slot) -> list[Shape]:
-    """The three smallest teams whose registers hold the triangle."""
+    """The four smallest teams whose registers hold the triangle, and whose lanes read a fair part of a column."""
     shapes: list[list[Shape]] = []
-    for lanes, groups in [(4, 2), (4, 4), (8, 2), (8, 4), (8, 8), (16, 4), (16, 8), (16, 16), (32, 16)]:
+    teams = [(lanes, groups) for lanes in [1, 2, 4, 8, 16, 32] for groups in [1, 2, 4, 8, 16] if groups <= lanes]
+    for lanes, groups in sorted(teams, key=math.prod):
+        if not min(4, slot.capacity / 3) <= lanes <= min(slot.capacity, 8 * groups):
+            continue
         rows, cols = math.ceil(slot.capacity / lanes), math.ceil(slot.capacity / groups)
         held = sum(rows - col * groups // lanes for col in range(cols))
         registers = (held + rows + 4) * slot.scalar.words + 30
         limits = limits_for(registers, block_size(lanes * groups))
         if registers <= 240 and limits:
             shapes.append([Shape(lanes, groups, blocks) for blocks in limits])
-    return [shape for team in shapes[:3] for shape in team]
+    return [shape for team in shapes[:4] for shape in team]
 
 
 def cholesky_panel_candidates(slot: Slot) -> list[Shape]:

@@ -118,7 +118,7 @@ void time_kernel(int number, std::initializer_list<int> sizes, bool fill_card) {
   std::printf("\n");
 }
 
-/// Prints the microseconds of potrf in place, or of potrs.
+/// Prints the microseconds of potrf in place; or of potrs, alone and fused.
 template <class Kernel>
 void time_triangles(int n) {
   using namespace myriad::detail;
@@ -130,20 +130,23 @@ void time_triangles(int n) {
   const S shift = from_real<S>(static_cast<Real<S>>(n));
   gpu::launch_elementwise(arena.gpu, ShiftJob<S>{{batch, n, n, a}, {from_real<S>(1)}, {shift}, a.as_const()});
   Kernel kernel{};
+  const auto time = [&] { print_time([&] { gpu::launch(arena.gpu, kernel, kernel.blocks(batch)); }); };
   if constexpr (is_job<PotrfJob, decltype(kernel.job)>) {
     kernel.job = {{batch, n, a.as_const(), false, arena.info.data()}, a};
   } else {
     kernel.job = {{batch, n, a.as_const(), true}, false, 1, x.as_const(), x};
+    time();
+    kernel.job.factored = false;
   }
-  print_time([&] { gpu::launch(arena.gpu, kernel, kernel.blocks(batch)); });
+  time();
 }
 
-/// As `time_kernel`, for the kernels of one shape.
-template <class... Kernels>
+/// As `time_kernel`, for a kernel on positive definite matrices.
+template <class Kernel>
 void time_cholesky(int number, std::initializer_list<int> sizes) {
-  if (((sizeof(typename Kernels::Shared) > Arena::shared().gpu.state().shared_memory_limit) || ...)) return;
+  if (sizeof(typename Kernel::Shared) > Arena::shared().gpu.state().shared_memory_limit) return;
   std::printf("%d", number);
-  for (const int n : sizes) (time_triangles<Kernels>(n), ...);
+  for (const int n : sizes) time_triangles<Kernel>(n);
   std::printf("\n");
 }
 

@@ -27,9 +27,9 @@ KERNELS = {
     "streaming": ("OneColumnKernel", "GetrsJob"),
 }
 CHOLESKY_KERNELS = {
-    "cholesky": [("CholeskyKernel", "PotrfJob"), ("CholeskyKernel", "PotrsJob")],
-    "potrf": [("PotrfKernel", "PotrfJob")],
-    "cholesky_panels": [("CholeskyKernel", "PotrsJob")],
+    "potrf": ("PotrfKernel", "PotrfJob"),
+    "cholesky": ("CholeskyKernel", "PotrsJob"),
+    "cholesky_panels": ("CholeskyKernel", "PotrsJob"),
 }
 FAMILIES = [*KERNELS, "strips", *CHOLESKY_KERNELS, "householder", "reflect"]
 
@@ -42,7 +42,7 @@ def read_rows(text: str, scalar: Scalar, family: str) -> dict[Slot, Shape]:
     match = table_pattern(scalar, family).search(text)
     assert match, f"no {family} table for {scalar.name}"
     rows = {}
-    before = {"alone": "", "cholesky": "", "potrf": "cholesky", "cholesky_panels": "cholesky"}.get(family, "alone")
+    before = {"alone": "", "cholesky": "", "potrf": "", "cholesky_panels": "cholesky"}.get(family, "alone")
     previous = max(slot.capacity for slot in read_rows(text, scalar, before)) if before else 0
     for row in re.findall(r"\{(.*?)\}", match[2]):
         capacity, *shape = map(int, row.split(","))
@@ -67,14 +67,10 @@ def source_line(number: int, slot: Slot, shape: Shape) -> str:
     if shape.panel_width:
         tile = f"PanelShape<{slot.capacity}, {shape.groups}, {shape.panel_width}, {shape.slab or slot.capacity}>"
     sizes = f"{{{slot.smallest}, {slot.capacity}}}"
-    if slot.family in CHOLESKY_KERNELS:
-        kernels = (
-            f"{kernel}<{job}<{slot.scalar.name}>, {tile}, 0, {shape.min_blocks}>"
-            for kernel, job in CHOLESKY_KERNELS[slot.family]
-        )
-        return f"  time_cholesky<{', '.join(kernels)}>({number}, {sizes});"
-    kernel, job = KERNELS[slot.family]
+    kernel, job = (KERNELS | CHOLESKY_KERNELS)[slot.family]
     arguments = f"{job}<{slot.scalar.name}>, {tile}, 0, {shape.min_blocks}"
+    if slot.family in CHOLESKY_KERNELS:
+        return f"  time_cholesky<{kernel}<{arguments}>>({number}, {sizes});"
     fill_card = "false" if slot.family == "sparse" else "true"
     return f"  time_kernel<{kernel}<{arguments}>>({number}, {sizes}, {fill_card});"
 

@@ -94,6 +94,35 @@ TEST_EACH_TYPE("potrf, potrs and potri keep to their triangle in any storage", "
   }
 }
 
+TEST_EACH_TYPE("a solution for one vector has the same bits in every kernel", "[cholesky][kernels][barriers]") {
+  using T = TestType;
+  constexpr Precision type = precision<T>;
+  if (!context().is_gpu() || is_vendor()) return;
+  Engine engine(36);
+  int n = myriad::detail::gpu::largest_cholesky_tile<myriad::detail::Scalar<T>> + 1;
+  for (const auto& row : myriad::detail::gpu::Tuning<myriad::detail::Scalar<T>>::streaming) {
+    if (row.capacity < n) continue;
+    const Dense a = positive_definite(type, n, 20, engine);
+    const Dense b = random_matrix(type, n, 1, engine);
+    for (const Triangle triangle : both_triangles) {
+      CAPTURE(n, triangle);
+      const auto fused = myriad::solve_positive_definite(upload<T>({a}), upload<T>({b}), triangle);
+      Matrices factors(3, download(myriad::Cholesky(upload<T>({a}), triangle).factor())[0]);
+      factors[0](n - 1, n - 1) = INFINITY;
+      factors[2](n / 2, n / 2) = 0;
+      // Only a batch that fills the card is streamed at every size.
+      const myriad::Context on = card_of(0);
+      auto x = upload<T>(on, Matrices(3, b));
+      myriad::potrs(on, triangle, upload<T>(on, only(triangle, factors)), x);
+      const Matrices solutions = download(x);
+      CHECK(solve_ratio(type, a, solutions[1], b) < ratio_limit);
+      CHECK(solutions[1] == download(fused.x)[0]);
+      CHECK((solutions[0].all_nan() && solutions[2].all_nan()));
+    }
+    n = row.capacity + 1;
+  }
+}
+
 TEST_EACH_TYPE("positive definite matrices pass LAPACK's ratios", "[cholesky][accuracy]") {
   using T = TestType;
   constexpr Precision type = precision<T>;

@@ -144,6 +144,20 @@ TEST_CASE("streaming stays within its memory budget, workspace included", "[stre
                 "workspace");
 }
 
+TEST_CASE("chunks of large matrices grow to fill the card, but stay many enough to overlap", "[streamed]") {
+  if (!context().is_gpu()) return;
+  const BatchedMatrix<float> a(Context::host(), 64, 512, 512);
+  const auto largest_chunk = [&](int multiprocessors) {
+    Index largest = 0;
+    const auto note = [&](const Context&, auto chunk) { largest = std::max(largest, chunk.batch()); };
+    myriad::stream_through(card_of(multiprocessors), note, a);
+    return largest;
+  };
+  CHECK(largest_chunk(1) == 4);
+  CHECK(largest_chunk(6) == 6);
+  CHECK(largest_chunk(132) == 8);
+}
+
 TEST_CASE("progress rises to the whole batch, and cancelling leaves the later matrices untouched", "[streamed]") {
   Marked marked;
   myriad::Streaming how(context());

@@ -40,10 +40,7 @@ MYRIAD_INLINE void factor_trapezoid(const Team& team, S (&a)[Rows][Cols], int st
 /// LAPACK's info, from the diagonal of a factor `l(row, col)`. Every lane gets it.
 template <int Together = 1, class Team, class Lower>
 MYRIAD_INLINE int first_failed_root(const Team& team, int n, const Lower& l) {
-  return first_zero_pivot<Together>(team, n, [&](int k) {
-    const auto root = real_part(l(k, k));
-    return is_finite(root) ? root : 0;
-  });
+  return first_zero_pivot<Together>(team, n, [&](int k) { return is_failed_root(l(k, k)) ? 0.0F : 1.0F; });
 }
 
 /// The first lane of each group gets the result.

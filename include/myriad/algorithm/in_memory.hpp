@@ -43,7 +43,7 @@ MYRIAD_INLINE void run_in_memory(const Team& team, const DiagonalJob<S>& job, In
     return select(known > 0 && k + 1 >= known, S{},
                   select(is_valid_pivot(pivots[k], k, job.n), lu(k, k), not_a_number<S>()));
   };
-  const int info = first_zero_pivot<Team::lanes == warp_size ? 8 : 1>(team, job.n, pivot);
+  const int info = first_zero_pivot<Team::lanes == warp_size ? 8 : 4>(team, job.n, pivot);
   write_report(team, job.report, index, true, job.n, info, pivot, [&](int k) { return pivots[k] != k + 1; });
   if (job.result && (!are_valid_pivots(team, job.n, pivots) || info != 0))
     poison(team, job.result[index], job.n, job.result_cols);

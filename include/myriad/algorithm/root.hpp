@@ -16,6 +16,12 @@ MYRIAD_INLINE double estimate_reciprocal_root(double x) { asm("rsqrt.approx.ftz.
 // clang-format on
 #endif
 
+/// For an element on the diagonal of a Cholesky factor.
+template <class S>
+MYRIAD_INLINE bool is_failed_root(S root) {
+  return is_zero(real_part(root)) || !is_finite(real_part(root));
+}
+
 /// Both are NaN unless the number is positive and finite.
 template <class R>
 struct Root {

@@ -6,6 +6,7 @@
 #include "arithmetic.hpp"
 #include "determinant.hpp"
 #include "divisor.hpp"
+#include "root.hpp"
 
 namespace myriad::detail {
 
@@ -146,7 +147,8 @@ class TileSubstitution {
     int zero_from_end = 0;
 
     MYRIAD_INLINE void set(int slot, S pivot, int from_end) {
-      if (is_zero(pivot)) zero_from_end = larger(zero_from_end, from_end);
+      const bool failed = Factors::has_unit_triangle ? is_zero(pivot) : is_failed_root(pivot);
+      if (failed) zero_from_end = larger(zero_from_end, from_end);
       divisor[slot] = Divisor<S>(pivot);
     }
   };

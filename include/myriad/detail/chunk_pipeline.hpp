@@ -60,6 +60,8 @@ class ChunkPipeline {
   /// Smaller chunks waste the link on latency, and larger ones wait longer for the pipeline to fill.
   static constexpr std::size_t smallest_chunk = std::size_t{4} << 20U, largest_chunk = std::size_t{128} << 20U;
   static constexpr std::size_t chunks_wanted = 32;
+  /// The work on a few large matrices takes longer than their copies, so their chunks may grow as far as this.
+  static constexpr std::size_t fewest_chunks = 8, largest_grown_chunk = 4 * largest_chunk;
 
   struct Chunk {
     Index first, count;
@@ -75,6 +77,9 @@ class ChunkPipeline {
       chunk = smaller(chunk, pipeline.batch_);
       if (!context.is_gpu()) return;
 
+      const std::size_t most =
+          smaller(to_size(pipeline.batch_) / (fewest_chunks * sharers), largest_grown_chunk / each);
+      chunk = larger(chunk, smaller<Index>(context.state().multiprocessors, static_cast<Index>(most)));
       const std::size_t allowed = budget ? *budget : free_bytes(context) / 2;
       const auto needed = [&] { return pipeline.whole_bytes() + to_size(lanes) * pipeline.chunk_bytes(chunk); };
       lanes = static_cast<int>(smaller<Index>(most_lanes, divide_up(pipeline.batch_, chunk)));

@@ -1,4 +1,4 @@
-// Turns the jobs on positive definite matrices into launches: one if they fit in shared memory, else a recursion.
+// Turns the jobs on positive definite matrices into launches: one if they are small enough, else a recursion.
 #pragma once
 
 #include <cstddef>
@@ -15,31 +15,64 @@
 
 namespace myriad::detail::gpu {
 
-/// Enqueues the job as one kernel, if there is one for it.
-template <int N, class Job>
-[[nodiscard]] bool try_staged(const Context& context, const Job& job) {
-  using Tables = Tuning<typename Job::Scalar>;
-  constexpr int largest_tile = largest_cholesky_tile<typename Job::Scalar>;
-  const auto enqueue_kernel = [&]([[maybe_unused]] const auto& kernel) {
+template <class S>
+void enqueue(const Context& context, const RootsJob<S>& job) {
+  job.n <= warp_size ? launch_teams<4, NoExchange>(context, job, job.batch)
+                     : launch_teams<warp_size, NoExchange>(context, job, job.batch);
+}
+
+/// Enqueues the kernel of the first row from `Row` on that holds the job, if there is one.
+template <template <class, class, int, int> class Kernel, const auto& Table, int N, std::size_t Row = 0, class Job>
+[[nodiscard]] bool try_row(const Context& context, const Job& job) {
+  return select_row<Kernel, Table, N, Row>(context, job, [&]([[maybe_unused]] const auto& kernel) {
     if constexpr (!is_stepwise<decltype(kernel)>) launch(context, kernel, kernel.blocks(job.batch));
     return !is_stepwise<decltype(kernel)>;
-  };
-  if constexpr (is_job<PotrsJob, Job>) {
-    if (job.nrhs > (job.n <= largest_tile ? most_sides_for_tiles : most_sides_for_panels)) return false;
+  });
+}
+
+/// It saves shared memory, and so gains only where matrices compete for that.
+template <int N, class S>
+[[nodiscard]] bool try_streaming(const Context& context, const PotrsJob<S>& job) {
+  constexpr std::size_t first = row_holding(Tuning<S>::streaming, largest_cholesky_tile<S> + 1);
+  if (!job.factored || job.nrhs != 1 || job.batch < 4 * context.state().multiprocessors) return false;
+  if (!try_row<PotrsKernel, Tuning<S>::streaming, N, first>(context, job)) return false;
+  if (job.info != nullptr) enqueue(context, RootsJob<S>{job});
+  return true;
+}
+
+template <int N, class S>
+[[nodiscard]] bool try_panels(const Context& context, const PotrsJob<S>& job) {
+  return (job.factored || job.n <= Tuning<S>::largest_fused_solve) && job.nrhs <= most_sides_for_panels &&
+         try_row<CholeskyKernel, Tuning<S>::cholesky_panels, N>(context, job);
+}
+
+/// Whether a promised size has kernels that fit on every card, so that no others need be compiled.
+template <int N, class S>
+inline constexpr bool is_tile = N != any_size && N <= largest_cholesky_tile<S>;
+
+// Each `try_one_kernel` enqueues the job, if there is a kernel for all of it.
+
+template <int N, class S>
+[[nodiscard]] bool try_one_kernel(const Context& context, const PotrfJob<S>& job) {
+  return !job.factored && try_row<PotrfKernel, Tuning<S>::potrf, N>(context, job);
+}
+
+template <int N, class S>
+[[nodiscard]] bool try_one_kernel(const Context& context, const PotriJob<S>& job) {
+  return try_row<CholeskyKernel, Tuning<S>::cholesky, N>(context, job);
+}
+
+template <int N, class S>
+[[nodiscard]] bool try_one_kernel(const Context& context, const PotrsJob<S>& job) {
+  if constexpr (!is_tile<N, S>) {
+    if (job.n > largest_cholesky_tile<S>) return try_streaming<N>(context, job) || try_panels<N>(context, job);
   }
-  if (select_row<CholeskyKernel, Tables::cholesky, N>(context, job, enqueue_kernel)) return true;
-  if constexpr (is_job<PotriJob, Job> || (N != any_size && N <= largest_tile)) {
-    return false;
-  } else if constexpr (is_job<PotrfJob, Job>) {
-    return !job.factored && select_row<PotrfKernel, Tables::potrf, N>(context, job, enqueue_kernel);
-  } else {
-    return select_row<CholeskyKernel, Tables::cholesky_panels, N>(context, job, enqueue_kernel);
-  }
+  return job.nrhs <= most_sides_for_tiles && try_row<CholeskyKernel, Tuning<S>::cholesky, N>(context, job);
 }
 
 template <class S>
 void factor_by_halves(const Context& context, Index batch, int n, Batch<S> a) {  // NOLINT(misc-no-recursion)
-  if (try_staged<any_size>(context, PotrfJob<S>{{batch, n, a.as_const(), false}, a})) return;
+  if (try_one_kernel<any_size>(context, PotrfJob<S>{{batch, n, a.as_const(), false}, a})) return;
   const Range front = Range{0, n}.front();
   const Range back = Range{0, n}.back();
   factor_by_halves(context, batch, front.size(), a);
@@ -52,33 +85,32 @@ void factor_by_halves(const Context& context, Index batch, int n, Batch<S> a) { 
 }
 
 /// Factors `job.a` into `to`, and returns the job for the factors.
-template <class S>
+template <int N, class S>
 CholeskyJob<S> factor_in_steps(const Context& context, CholeskyJob<S> job, Batch<S> to) {
   const Index count = to.stride == 0 ? 1 : job.batch;
-  if (!job.a.starts_with(to.as_const())) {
-    launch_elementwise(context, TriangleJob<S>{{count, job.n, job.n, to}, job.a, Rest::kept});
+  if (!try_one_kernel<N>(context, PotrfJob<S>{{count, job.n, job.a, job.factored}, to})) {
+    if (!job.a.starts_with(to.as_const())) {
+      launch_elementwise(context, TriangleJob<S>{{count, job.n, job.n, to}, job.a, Rest::kept});
+    }
+    if constexpr (!is_tile<N, S>) {
+      if (!job.factored) factor_by_halves(context, count, job.n, to);
+    }
   }
-  if (!job.factored) factor_by_halves(context, count, job.n, to);
   job.a = to.as_const();
   job.factored = true;
   return job;
 }
 
-template <class S>
-void enqueue(const Context& context, const RootsJob<S>& job) {
-  job.n <= warp_size ? launch_teams<4, NoExchange>(context, job, job.batch)
-                     : launch_teams<warp_size, NoExchange>(context, job, job.batch);
-}
-
 // The `finish_in_steps` take factors. Only the inverse has use for `room`.
 
-template <class S>
+template <int N, class S>
 void finish_in_steps(const Context& context, const PotrfJob<S>& job, S*) {
   enqueue(context, RootsJob<S>{job});
 }
 
-template <class S>
+template <int N, class S>
 void finish_in_steps(const Context& context, const PotrsJob<S>& job, S*) {
+  if (try_one_kernel<N>(context, job)) return;
   if (!job.b.starts_with(job.x.as_const())) {
     launch_elementwise(context, CopyJob<S>{{job.batch, job.n, job.nrhs, job.x}, job.b});
   }
@@ -89,7 +121,7 @@ void finish_in_steps(const Context& context, const PotrsJob<S>& job, S*) {
 }
 
 /// The inverse W of the factor goes on top of room for W^H W, which a sweep subtracts from nothing.
-template <class S>
+template <int N, class S>
 void finish_in_steps(const Context& context, const PotriJob<S>& job, S* room) {
   const int n = job.n;
   const auto half = static_cast<int>(elements_to_invert(n) / n / 2);
@@ -106,7 +138,7 @@ void finish_in_steps(const Context& context, const PotriJob<S>& job, S* room) {
 }
 
 /// How a job in steps goes through its batch.
-template <class Job>
+template <int N, class Job>
 class CholeskySteps {
   using S = typename Job::Scalar;
 
@@ -122,8 +154,8 @@ class CholeskySteps {
     if (once_ != 0) factors.stride = 0;
     for_each_piece(job_.batch, piece_, [&](Index first, Index count) {
       CholeskyJob<S> part = job_.part(first, count);
-      if (!job_.factored) part = factor_in_steps(context, part, factors);
-      finish_in_steps(context, job_.with(part, first), room + (once_ + count * square_each_));
+      if (!job_.factored) part = factor_in_steps<N>(context, part, factors);
+      finish_in_steps<N>(context, job_.with(part, first), room + (once_ + count * square_each_));
     });
   }
 
@@ -137,20 +169,14 @@ class CholeskySteps {
   Index piece_ = items_in_workspace(job_.batch, to_size(each_) * sizeof(S), limit_for_factors(job_.n));
 };
 
-/// Whether a job of this size is one kernel on every card.
-template <int N, class Job, class S = typename Job::Scalar>
-inline constexpr bool is_always_staged = N != any_size && N <= largest_cholesky_tile<S> && !is_job<PotrsJob, Job>;
-
 template <int N, class Job>
 void run_cholesky(const Context& context, const Job& job) {
-  if (try_staged<N>(context, job)) return;
-  if constexpr (!is_always_staged<N, Job>) {
-    if constexpr (is_job<PotrfJob, Job>) {
-      if (job.factor)
-        return enqueue(context, RootsJob<typename Job::Scalar>{factor_in_steps(context, job, job.factor)});
-    }
-    CholeskySteps<Job>(job).run(context);
+  using S = typename Job::Scalar;
+  if (try_one_kernel<N>(context, job)) return;
+  if constexpr (is_job<PotrfJob, Job>) {
+    if (job.factor) return enqueue(context, RootsJob<S>{factor_in_steps<N>(context, job, job.factor)});
   }
+  if constexpr (!(is_job<PotriJob, Job> && is_tile<N, S>)) CholeskySteps<N, Job>(job).run(context);
 }
 
 }  // namespace myriad::detail::gpu

@@ -1,4 +1,4 @@
-// The kernels that hold the whole triangle of a positive definite matrix.
+// The kernels that take a whole job on a positive definite matrix.
 #pragma once
 
 #include "../algorithm/cholesky_tile.hpp"
@@ -37,7 +37,32 @@ struct PotrfKernel : Packing<Shape::team_size> {
   }
 };
 
-/// Any job, in shared memory: factor the triangle, and use the factor.
+/// potrs for one right-hand side, which a group holds while the factor passes by.
+template <class Job, class Shape, int N, int MinBlocks>
+struct PotrsKernel : TileKernel<Shape, MinBlocks> {
+  using S = typename Job::Scalar;
+  using Shared = FactorWindows<S, Shape>;
+
+  Job job;
+
+  template <class Threads>
+  MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& shared) const {
+    using Group = Team<Threads, Shape::lanes, 1>;
+    const Group team(threads);
+    const Assignment<Group::size> work(threads.index(), block, job.batch);
+    if (work.warp_is_idle) return;
+    const int n = N == any_size ? job.n : N;
+    const StreamedFactors<S, Shape, Group, true> factors(team, shared.of_team[work.slot], n, job.a[work.index]);
+    const auto substitution =
+        tile_substitution<FactorWindow<S, Shape>::width>(team, n, job.conjugate ? Op::adjoint : Op::none, factors);
+    int rows[Shape::rows];
+    MYRIAD_UNROLL
+    for (int i = 0; i < Shape::rows; ++i) rows[i] = substitution.row(i);
+    solve_columns<1>(substitution, rows, true, job, work.index, 0, work.live);
+  }
+};
+
+/// A solve or an inverse, in shared memory: factor the triangle if need be, and use the factor.
 template <class Job, class Shape, int N, int MinBlocks>
 struct CholeskyKernel : Packing<Shape::team_size, Shape::panel_width == 0 ? 2 : 1> {
   using S = typename Job::Scalar;
@@ -71,11 +96,9 @@ struct CholeskyKernel : Packing<Shape::team_size, Shape::panel_width == 0 ? 2 : 
     threads.finish_copies();
     team.sync();
     if (!job.factored) cholesky.factor();
-    [[maybe_unused]] const bool sound = report_roots(team, job, work.index, work.live, n, lower);
+    const bool sound = report_roots(team, job, work.index, work.live, n, lower);
 
-    if constexpr (is_job<PotrfJob, Job>) {
-      if (work.live && job.factor) for_each(job.factor, false, [](const S& staged, S& stored) { stored = staged; });
-    } else if constexpr (is_job<PotrsJob, Job>) {
+    if constexpr (is_job<PotrsJob, Job>) {
       const Matrix<const S> b = job.b[work.index];
       const auto put = [&, x = job.x[work.index]](int i, int j, S value) {
         if (work.live) x(i, j) = value;

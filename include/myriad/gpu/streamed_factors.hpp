@@ -1,6 +1,7 @@
-// Brings LU factors from global memory to a substitution a few columns at a time, one step ahead of it.
+// Brings factors from global memory to a substitution a few columns at a time, one step ahead of it.
 #pragma once
 
+#include "../algorithm/arithmetic.hpp"
 #include "../core/config.hpp"
 #include "../core/operand.hpp"
 
@@ -16,8 +17,9 @@ struct FactorWindow {
   S at[width * ld];
 };
 
-/// Stands in for `ResidentFactors`. Neighbouring lanes read neighbouring addresses in either layout.
-template <class S, class Shape, class Team>
+/// Stands in for `ResidentFactors`; or, if `Mirrored`, for `CholeskyFactors`, and then reads nothing above the
+/// diagonal. Neighbouring lanes read neighbouring addresses in either layout.
+template <class S, class Shape, class Team, bool Mirrored = false>
 class StreamedFactors {
   using Window = FactorWindow<S, Shape>;
   static constexpr int width = Window::width;
@@ -27,31 +29,40 @@ class StreamedFactors {
   static constexpr int rows = Shape::rows;
   /// Read ahead, the diagonal would cost a sector for each element, twice.
   static constexpr bool offers_diagonal = false;
-  static constexpr bool has_unit_triangle = true;
+  static constexpr bool has_unit_triangle = !Mirrored;
 
-  MYRIAD_INLINE StreamedFactors(const Team& team, Window& window, int n, Matrix<const S> lu)
-      : team_(team), window_(window), n_(n), lu_(lu) {
-    fetch(0, 0, n);
+  MYRIAD_INLINE StreamedFactors(const Team& team, Window& window, int n, Matrix<const S> factors)
+      : team_(team), window_(window), n_(n), factors_(factors) {
+    fetch<true>(0, 0, n);
   }
 
   template <bool Forward, class Read>
   MYRIAD_INLINE void visit_columns(int first, Read read) const {
     team_.threads().finish_copies();
     team_.sync();
-    read([&](int slot, int j) { return window_.at[team_.lane() + slot * Team::lanes + j * Window::ld]; });
+    read([&](int slot, int j) {
+      return conjugate_if(Mirrored && !Forward, window_.at[team_.lane() + slot * Team::lanes + j * Window::ld]);
+    });
     team_.sync();
-    // The last columns come whole, and stay for the way back.
-    if (Forward && first + width < n_) fetch(first + width, first + 2 * width < n_ ? first + width : 0, n_);
-    if (!Forward && first > 0) fetch(first - width, 0, first);
+    if constexpr (!Forward) {
+      if (first > 0) fetch<false>(first - width, 0, first);
+    } else if (first + width < n_) {
+      // The last columns of LU come whole, and stay for the way back.
+      fetch<true>(first + width, Mirrored || first + 2 * width < n_ ? first + width : 0, n_);
+    } else if constexpr (Mirrored) {
+      fetch<false>(first, 0, n_);
+    }
   }
 
  private:
   /// Rows `begin` to `end - 1` of the columns from `first`.
+  template <bool Forward>
   MYRIAD_INLINE void fetch(int first, int begin, int end) const {
-    if (lu_.row_step == 1) {
+    const Matrix<const S> from = Mirrored && !Forward ? factors_.transposed() : factors_;
+    if (from.row_step == 1) {
       MYRIAD_UNROLL_BY(1)
       for (int row = begin + team_.lane(); row < end; row += Team::lanes) {
-        copy<Window::ld>(row, first, 0, lu_.col_step, smaller(width, n_ - first), [](int) { return false; });
+        copy<Forward, 0, 1>(from, row, first, 0, smaller(width, n_ - first), [](int) { return false; });
       }
     } else if (const int col = team_.lane() % width; first + col < n_) {
       // The next columns of a transposed matrix share its cache lines, but at either end of a triangle's row the rest
@@ -59,24 +70,27 @@ class StreamedFactors {
       constexpr int rows_apart = Team::lanes / width;
       const int row = begin + team_.lane() / width;
       const bool inner = first > 0 && first + width < n_;
-      copy<rows_apart>(
-          row, first, col, rows_apart * lu_.row_step, (end - row + rows_apart - 1) / rows_apart,
-          [&](int done) { return inner && static_cast<unsigned>(row + done * rows_apart - first) >= width; });
+      copy<Forward, rows_apart, 0>(from, row, first, col, (end - row + rows_apart - 1) / rows_apart, [&](int done) {
+        return inner && static_cast<unsigned>(row + done * rows_apart - first) >= width;
+      });
     }
   }
 
   /// `count` elements along a row or down a column of the window.
-  template <int WindowStep, class WantsLine>
-  MYRIAD_INLINE void copy(int row, int first, int col, Index step, int count, WantsLine wants_line) const {
-    Cursor<const S> from(&lu_(row, first + col), step);
-    S* const to = &window_.at[row + col * Window::ld];
+  template <bool Forward, int RowsApart, int ColsApart, class WantsLine>
+  MYRIAD_INLINE void copy(Matrix<const S> from, int row, int first, int col, int count, WantsLine wants_line) const {
+    Cursor<const S> elements(&from(row, first + col), RowsApart * from.row_step + ColsApart * from.col_step);
+    S* const corner = &window_.at[row + col * Window::ld];
     MYRIAD_UNROLL_BY(4)
     for (int done = 0; done < count; ++done) {
-      const S* const element = from.next();
+      const S* const element = elements.next();
+      S* const to = corner + done * (RowsApart + ColsApart * Window::ld);
+      const int below_diagonal = row - first - col + done * (RowsApart - ColsApart);
+      if (Mirrored && (Forward ? below_diagonal < 0 : below_diagonal > 0)) continue;
       if (wants_line(done)) {
-        team_.threads().template start_copy<true>(to + done * WindowStep, element);
+        team_.threads().template start_copy<true>(to, element);
       } else {
-        team_.threads().start_copy(to + done * WindowStep, element);
+        team_.threads().start_copy(to, element);
       }
     }
   }
@@ -84,7 +98,7 @@ class StreamedFactors {
   const Team& team_;
   Window& window_;
   int n_;
-  Matrix<const S> lu_;
+  Matrix<const S> factors_;
 };
 
 }  // namespace myriad::detail::gpu

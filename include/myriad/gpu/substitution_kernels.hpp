@@ -32,13 +32,16 @@ MYRIAD_INLINE void solve_columns(const Substitution& substitution, const int (&s
                                             });
 }
 
+template <class S, class Shape>
+struct FactorWindows {
+  FactorWindow<S, Shape> of_team[Packing<Shape::lanes>::teams_per_block];
+};
+
 /// getrs for a few right-hand sides: a group takes `Cols` of them, and the factors pass by.
 template <int Cols, class Job, class Shape, int N, int MinBlocks>
 struct StreamingKernel : TileKernel<Shape, MinBlocks> {
   using S = typename Job::Scalar;
-  struct Shared {
-    FactorWindow<S, Shape> windows[Packing<Shape::lanes>::teams_per_block];
-  };
+  using Shared = FactorWindows<S, Shape>;
 
   Job job;
 
@@ -54,7 +57,7 @@ struct StreamingKernel : TileKernel<Shape, MinBlocks> {
     const int n = N == any_size ? job.n : N;
     const Index matrix = matrix_of(work.index, tiles());
 
-    const StreamedFactors<S, Shape, Group> factors(team, shared.windows[work.slot], n, oriented_matrix(job, matrix));
+    const StreamedFactors<S, Shape, Group> factors(team, shared.of_team[work.slot], n, oriented_matrix(job, matrix));
     int source[Shape::rows];
     const bool valid = trace_swaps(team, n, job.pivots[matrix], source);
     solve_columns<Cols>(tile_substitution<FactorWindow<S, Shape>::width>(team, n, job.op, factors), source, valid, job,

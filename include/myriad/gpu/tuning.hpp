@@ -2,6 +2,7 @@
 // that holds it. Past the last, or if the card lacks that row's shared memory, it is worked in steps.
 #pragma once
 
+#include <cstddef>
 #include <iterator>
 
 #include "../core/element.hpp"
@@ -22,6 +23,13 @@ struct LaunchShape {
 template <const auto& Table>
 inline constexpr int largest_in = Table[std::size(Table) - 1].capacity;
 
+template <std::size_t Rows>
+constexpr std::size_t row_holding(const LaunchShape (&table)[Rows], int n) {
+  std::size_t row = 0;
+  while (row < Rows && table[row].capacity < n) ++row;
+  return row;
+}
+
 /// The longest side at which myriad's products are quicker than cuBLAS's, from the benchmark's `native` variant.
 struct Crossover {
   int gemm, gemv;
@@ -41,9 +49,11 @@ inline constexpr int most_sides_for_tiles = 64, most_sides_for_panels = 16;
 /// LU, by their rows. Its other steps take `strips`, in which each of `groups` warps has a tile of `panel_width` rows
 /// and `lanes` columns: the first row for matrices that it holds and for steps with little work, else the second.
 ///
-/// `cholesky` serves every job on a positive definite matrix. Past its last row, `potrf` serves factors and
-/// `cholesky_panels` solves. A `householder` row factors up to `capacity` x `panel_width` elements; in a `reflect` row
-/// each group multiplies `panel_width` columns by Q, unless they are many and have `rows_for_blocks`.
+/// For positive definite matrices, `potrf` serves factors and `cholesky` solves and inverses. Larger solves take
+/// `streaming` for one right-hand side, else `cholesky_panels`, which factors too up to `largest_fused_solve`.
+///
+/// A `householder` row factors up to `capacity` x `panel_width` elements; in a `reflect` row each group multiplies
+/// `panel_width` columns by Q, unless they are many and have `rows_for_blocks`.
 template <class S>
 struct Tuning;
 
@@ -51,7 +61,7 @@ struct Tuning;
 template <>
 struct Tuning<float> {
   static constexpr Crossover products{20, 32};
-  static constexpr int rows_for_blocks = 160;
+  static constexpr int rows_for_blocks = 257, largest_fused_solve = 64;
   static constexpr LaunchShape alone[] = {
       {2, 1, 1, 7}, {4, 1, 1, 5}, {6, 1, 1, 4}, {8, 1, 1, 4},
   };
@@ -91,8 +101,11 @@ struct Tuning<float> {
       {16, 4, 1, 12}, {24, 8, 1, 10}, {32, 8, 1, 8},
   };
   static constexpr LaunchShape potrf[] = {
-      {40, 8, 2, 8}, {48, 8, 2, 8}, {64, 8, 4, 8}, {80, 8, 4, 6},
-      {96, 8, 8, 8}, {128, 8, 8, 5},
+      {2, 1, 1, 12}, {4, 4, 1, 12}, {6, 2, 2, 12}, {8, 8, 1, 12},
+      {12, 4, 2, 12}, {16, 8, 1, 12}, {24, 4, 2, 10}, {32, 4, 4, 10},
+      {40, 8, 2, 8}, {48, 8, 2, 6}, {64, 8, 4, 8}, {80, 8, 4, 4},
+      {96, 8, 8, 8}, {112, 8, 8, 6}, {128, 8, 8, 5}, {160, 16, 8, 3},
+      {192, 16, 8, 2},
   };
   static constexpr LaunchShape cholesky_panels[] = {
       {48, 32, 1, 16, 8}, {64, 32, 1, 14, 8}, {96, 32, 2, 8, 8}, {128, 32, 4, 5, 8},
@@ -100,21 +113,21 @@ struct Tuning<float> {
   static constexpr LaunchShape householder[] = {
       {2, 1, 1, 4, 2}, {4, 1, 1, 4, 4}, {6, 1, 1, 2, 6}, {8, 4, 1, 16, 8},
       {12, 4, 1, 6, 12}, {16, 4, 2, 12, 16}, {32, 8, 1, 12, 8}, {24, 4, 2, 8, 24},
-      {32, 8, 2, 8, 32}, {40, 8, 4, 6, 40}, {48, 8, 4, 7, 48}, {64, 8, 8, 8, 64},
-      {128, 16, 1, 8, 8}, {128, 16, 4, 8, 32}, {256, 32, 4, 4, 32}, {512, 32, 8, 2, 32},
-      {1024, 32, 8, 1, 32},
+      {32, 8, 2, 8, 32}, {40, 4, 4, 6, 40}, {48, 8, 4, 7, 48}, {64, 8, 8, 8, 64},
+      {128, 16, 1, 8, 8}, {96, 8, 4, 6, 32}, {128, 16, 4, 8, 32}, {256, 32, 4, 4, 32},
+      {512, 32, 8, 2, 32}, {1024, 32, 8, 1, 32},
   };
   static constexpr LaunchShape reflect[] = {
       {8, 4, 1, 8, 4}, {16, 4, 1, 8, 4}, {32, 4, 1, 6, 4}, {64, 8, 1, 4, 8},
-      {128, 8, 1, 2, 8}, {192, 16, 1, 3, 8}, {256, 16, 1, 2, 8}, {384, 32, 1, 3, 8},
-      {512, 32, 1, 2, 8}, {1024, 32, 1, 2, 4},
+      {96, 8, 1, 3, 8}, {128, 8, 1, 2, 8}, {192, 16, 1, 3, 8}, {256, 16, 1, 2, 8},
+      {384, 32, 1, 3, 8}, {512, 32, 1, 2, 8}, {1024, 32, 1, 2, 4},
   };
 };
 
 template <>
 struct Tuning<double> {
   static constexpr Crossover products{20, 32};
-  static constexpr int rows_for_blocks = 160;
+  static constexpr int rows_for_blocks = 160, largest_fused_solve = 64;
   static constexpr LaunchShape alone[] = {
       {2, 1, 1, 6}, {4, 1, 1, 6}, {8, 1, 1, 4},
   };
@@ -154,30 +167,32 @@ struct Tuning<double> {
       {16, 4, 1, 8}, {24, 8, 1, 7}, {32, 16, 1, 7},
   };
   static constexpr LaunchShape potrf[] = {
-      {40, 8, 2, 6}, {48, 8, 4, 8}, {64, 8, 4, 4}, {80, 8, 8, 6},
-      {96, 8, 8, 4}, {128, 16, 8, 2},
+      {2, 2, 1, 12}, {4, 4, 1, 12}, {6, 2, 2, 12}, {8, 4, 2, 12},
+      {12, 4, 2, 12}, {16, 8, 1, 8}, {24, 4, 4, 8}, {32, 8, 2, 6},
+      {40, 8, 4, 6}, {48, 8, 4, 8}, {64, 8, 4, 4}, {80, 16, 4, 6},
+      {96, 16, 4, 4}, {112, 16, 8, 3}, {128, 16, 8, 2},
   };
   static constexpr LaunchShape cholesky_panels[] = {
-      {48, 32, 1, 13, 8}, {64, 32, 2, 8, 8}, {96, 32, 4, 4, 8}, {128, 32, 8, 2, 8},
+      {48, 32, 1, 13, 8}, {64, 32, 2, 8, 8}, {96, 32, 4, 4, 8},
   };
   static constexpr LaunchShape householder[] = {
-      {2, 1, 1, 4, 2}, {4, 1, 1, 4, 4}, {6, 1, 1, 2, 6}, {8, 4, 1, 12, 8},
-      {12, 4, 1, 6, 12}, {16, 4, 1, 4, 16}, {32, 8, 1, 8, 8}, {24, 4, 4, 8, 24},
+      {2, 1, 1, 4, 2}, {4, 1, 1, 4, 4}, {6, 2, 2, 10, 6}, {8, 4, 1, 12, 8},
+      {12, 4, 1, 4, 12}, {16, 4, 1, 4, 16}, {32, 8, 1, 8, 8}, {24, 4, 4, 8, 24},
       {32, 4, 4, 4, 32}, {40, 8, 4, 6, 40}, {48, 8, 8, 7, 48}, {64, 8, 8, 4, 64},
-      {128, 32, 1, 8, 8}, {128, 16, 4, 4, 32}, {256, 32, 4, 2, 32}, {512, 32, 8, 1, 32},
-      {1024, 32, 8, 1, 16},
+      {128, 32, 1, 8, 8}, {96, 8, 8, 6, 32}, {128, 16, 4, 4, 32}, {256, 32, 4, 2, 32},
+      {512, 32, 8, 1, 32}, {1024, 32, 8, 1, 16},
   };
   static constexpr LaunchShape reflect[] = {
       {8, 4, 1, 8, 4}, {16, 4, 1, 5, 4}, {32, 4, 1, 3, 4}, {64, 4, 1, 2, 4},
-      {128, 8, 1, 2, 4}, {192, 32, 1, 3, 8}, {256, 16, 1, 2, 4}, {384, 32, 1, 2, 4},
-      {512, 32, 1, 2, 4}, {1024, 32, 1, 2, 1},
+      {96, 16, 1, 3, 8}, {128, 8, 1, 2, 4}, {192, 32, 1, 3, 8}, {256, 16, 1, 2, 4},
+      {384, 32, 1, 2, 4}, {512, 32, 1, 2, 4}, {1024, 32, 1, 2, 1},
   };
 };
 
 template <>
 struct Tuning<Complex<float>> {
   static constexpr Crossover products{24, 32};
-  static constexpr int rows_for_blocks = 160;
+  static constexpr int rows_for_blocks = 257, largest_fused_solve = 32;
   static constexpr LaunchShape alone[] = {
       {2, 1, 1, 5}, {4, 1, 1, 6}, {6, 1, 1, 6}, {8, 1, 1, 4},
   };
@@ -219,30 +234,32 @@ struct Tuning<Complex<float>> {
       {16, 4, 1, 8}, {24, 8, 1, 7}, {32, 16, 1, 7},
   };
   static constexpr LaunchShape potrf[] = {
-      {40, 8, 2, 6}, {48, 8, 4, 8}, {64, 8, 4, 4}, {80, 8, 8, 6},
-      {96, 8, 8, 4}, {128, 16, 8, 2},
+      {2, 2, 1, 12}, {4, 4, 1, 12}, {6, 2, 2, 12}, {8, 4, 2, 12},
+      {12, 4, 1, 8}, {16, 8, 1, 8}, {24, 4, 4, 8}, {32, 4, 4, 6},
+      {40, 4, 4, 4}, {48, 8, 4, 8}, {64, 8, 8, 6}, {80, 8, 8, 6},
+      {96, 16, 8, 3}, {112, 16, 8, 3}, {128, 16, 8, 2},
   };
   static constexpr LaunchShape cholesky_panels[] = {
       {48, 32, 1, 13, 8}, {64, 32, 2, 8, 8}, {96, 32, 4, 4, 8}, {128, 32, 8, 2, 8},
   };
   static constexpr LaunchShape householder[] = {
-      {2, 1, 1, 4, 2}, {4, 1, 1, 4, 4}, {6, 1, 1, 2, 6}, {8, 2, 2, 12, 8},
-      {12, 4, 1, 6, 12}, {16, 4, 2, 8, 16}, {32, 8, 1, 8, 8}, {24, 4, 4, 8, 24},
-      {32, 4, 4, 4, 32}, {40, 8, 4, 6, 40}, {48, 8, 8, 7, 48}, {64, 8, 8, 4, 64},
-      {128, 32, 1, 8, 8}, {128, 16, 4, 4, 32}, {256, 16, 8, 2, 32}, {512, 32, 8, 1, 32},
-      {1024, 32, 8, 1, 16},
+      {2, 1, 1, 4, 2}, {4, 1, 1, 4, 4}, {6, 2, 2, 10, 6}, {8, 2, 2, 12, 8},
+      {12, 4, 2, 10, 12}, {16, 4, 2, 8, 16}, {32, 8, 1, 8, 8}, {24, 4, 4, 8, 24},
+      {32, 4, 4, 4, 32}, {40, 4, 8, 6, 40}, {48, 8, 8, 7, 48}, {64, 8, 8, 4, 64},
+      {128, 32, 1, 8, 8}, {96, 8, 8, 6, 32}, {128, 16, 4, 4, 32}, {256, 16, 8, 2, 32},
+      {512, 32, 8, 1, 32}, {1024, 32, 8, 1, 16},
   };
   static constexpr LaunchShape reflect[] = {
       {8, 4, 1, 8, 4}, {16, 4, 1, 5, 4}, {32, 8, 1, 5, 4}, {64, 4, 1, 3, 2},
-      {128, 8, 1, 3, 2}, {192, 32, 1, 3, 8}, {256, 16, 1, 3, 2}, {384, 16, 1, 2, 2},
-      {512, 32, 1, 2, 4}, {1024, 32, 1, 2, 1},
+      {96, 16, 1, 3, 8}, {128, 8, 1, 3, 2}, {192, 32, 1, 3, 8}, {256, 16, 1, 3, 2},
+      {384, 16, 1, 2, 2}, {512, 32, 1, 2, 4}, {1024, 32, 1, 2, 1},
   };
 };
 
 template <>
 struct Tuning<Complex<double>> {
   static constexpr Crossover products{20, 12};
-  static constexpr int rows_for_blocks = 160;
+  static constexpr int rows_for_blocks = 160, largest_fused_solve = 24;
   static constexpr LaunchShape alone[] = {
       {2, 1, 1, 4}, {4, 1, 1, 4}, {6, 1, 1, 4},
   };
@@ -283,21 +300,25 @@ struct Tuning<Complex<double>> {
       {16, 8, 1, 7}, {24, 8, 1, 4},
   };
   static constexpr LaunchShape potrf[] = {
-      {32, 8, 4, 8}, {40, 8, 4, 5}, {48, 8, 8, 6}, {64, 8, 8, 4},
-      {80, 16, 8, 2}, {96, 16, 16, 2}, {128, 16, 16, 1},
+      {2, 2, 1, 12}, {4, 4, 1, 10}, {6, 4, 1, 8}, {8, 8, 1, 10},
+      {12, 4, 2, 6}, {16, 4, 4, 8}, {24, 4, 2, 4}, {32, 8, 4, 8},
+      {40, 8, 4, 5}, {48, 8, 4, 4}, {64, 8, 8, 4}, {80, 16, 8, 2},
+      {96, 16, 8, 2},
   };
   static constexpr LaunchShape cholesky_panels[] = {
       {32, 32, 1, 12, 8}, {48, 32, 2, 6, 8}, {64, 32, 2, 4, 8}, {96, 32, 4, 2, 8},
   };
   static constexpr LaunchShape householder[] = {
-      {2, 1, 1, 4, 2}, {4, 1, 1, 4, 4}, {6, 1, 1, 2, 6}, {8, 2, 1, 4, 8},
-      {12, 4, 2, 6, 12}, {16, 4, 2, 4, 16}, {32, 8, 1, 4, 8}, {24, 4, 4, 4, 24},
+      {2, 2, 1, 12, 2}, {4, 4, 1, 10, 4}, {6, 2, 2, 8, 6}, {8, 4, 1, 4, 8},
+      {12, 4, 1, 4, 12}, {16, 4, 2, 4, 16}, {32, 8, 1, 4, 8}, {24, 4, 4, 4, 24},
       {32, 4, 8, 4, 32}, {40, 8, 8, 4, 40}, {48, 8, 8, 4, 48}, {64, 8, 16, 2, 64},
-      {128, 32, 2, 8, 8}, {128, 16, 8, 2, 32}, {256, 32, 8, 1, 32}, {512, 32, 8, 1, 16},
+      {128, 32, 2, 8, 8}, {96, 16, 8, 3, 32}, {128, 16, 8, 2, 32}, {256, 32, 8, 1, 32},
+      {512, 32, 8, 1, 16},
   };
   static constexpr LaunchShape reflect[] = {
       {8, 4, 1, 5, 4}, {16, 4, 1, 3, 4}, {32, 4, 1, 2, 4}, {64, 8, 1, 2, 4},
-      {128, 16, 1, 2, 4}, {192, 16, 1, 2, 2}, {256, 32, 1, 2, 4}, {512, 32, 1, 2, 1},
+      {96, 8, 1, 2, 2}, {128, 16, 1, 2, 4}, {192, 16, 1, 2, 2}, {256, 32, 1, 2, 4},
+      {512, 32, 1, 2, 1},
   };
 };
 // clang-format on
