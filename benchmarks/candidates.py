@@ -188,7 +188,8 @@ def householder_candidates(slot: Slot) -> list[Shape]:
         registers = held + (rows + cols) * slot.scalar.words + 36
         is_snug = rows * lanes * cols * groups <= 1.34 * slot.capacity * slot.width
         is_balanced = cols <= 4 * rows and (rows <= 4 * cols or lanes == WARP) and (lanes > 2 or slot.capacity <= 8)
-        if is_snug and is_balanced and (held >= 48 or team <= 8) and registers <= 255 and team <= 512:
+        is_busy = held >= (48 if slot.width > 16 else 24) or team <= 8
+        if is_snug and is_balanced and is_busy and registers <= 255 and team <= 512:
             shapes += [Shape(lanes, groups, blocks, slot.width) for blocks in limits_for(registers, block_size(team))]
     return shapes
 

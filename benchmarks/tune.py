@@ -27,9 +27,9 @@ KERNELS = {
     "streaming": ("OneColumnKernel", "GetrsJob"),
 }
 CHOLESKY_KERNELS = {
-    "potrf": ("PotrfKernel", "PotrfJob"),
-    "cholesky": ("CholeskyKernel", "PotrsJob"),
-    "cholesky_panels": ("CholeskyKernel", "PotrsJob"),
+    "potrf": ("TriangleKernel", "PotrfJob"),
+    "cholesky": ("StagedPotrsKernel", "PotrsJob"),
+    "cholesky_panels": ("StagedPotrsKernel", "PotrsJob"),
 }
 FAMILIES = [*KERNELS, "strips", *CHOLESKY_KERNELS, "householder", "reflect"]
 

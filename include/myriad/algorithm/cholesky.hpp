@@ -7,7 +7,6 @@
 #include "../core/config.hpp"
 #include "arithmetic.hpp"
 #include "determinant.hpp"
-#include "divisor.hpp"
 #include "in_memory.hpp"
 #include "root.hpp"
 
@@ -68,40 +67,6 @@ template <class Team, class S>
 MYRIAD_INLINE void run_in_team(const Team& team, NoExchange&, const RootsJob<S>& job, Index index, bool live) {
   const bool sound = report_roots(team, job, index, live, job.n, job.a[index]);
   if (live && !sound && job.result) poison(team, job.result[index], job.n, job.result_cols);
-}
-
-/// Overwrites the triangle with `value(row, col)`, row by row from the left. One group does it.
-template <class Team, class Lower, class Value>
-MYRIAD_INLINE void replace_rows(const Team& team, int n, const Lower& l, Value value) {
-  MYRIAD_UNROLL_BY(1)
-  for (int i = 0; i < n; ++i) {
-    MYRIAD_UNROLL_BY(1)
-    for (int first = 0; first <= i; first += Team::lanes) {
-      const int j = first + team.lane();
-      const auto found = value(i, smaller(j, i));
-      team.sync_warp();
-      if (j <= i) l(i, j) = found;
-    }
-  }
-  team.sync_warp();
-}
-
-/// Turns a factor into the inverse of its matrix, as W^H W for the inverse W of the factor. Solving for the identity
-/// would not do: the mirror image of one triangle of that solution has a large residual.
-template <class S, class Team, class Lower>
-MYRIAD_INLINE void invert_factor(const Team& team, int n, const Lower& l) {
-  replace_rows(team, n, l, [&](int i, int j) {
-    S sum = from_real<S>(i == j ? 1 : 0);
-    MYRIAD_UNROLL_BY(4)
-    for (int k = j; k < i; ++k) sum = subtract_product(sum, l(i, k), l(k, j));
-    return Divisor<S>(l(i, i)).divide(sum);
-  });
-  replace_rows(team, n, l, [&](int i, int j) {
-    S sum{};
-    MYRIAD_UNROLL_BY(4)
-    for (int k = i; k < n; ++k) sum = multiply_add(conjugate_if(true, l(k, i)), l(k, j), sum);
-    return select(i == j, from_real<S>(real_part(sum)), sum);
-  });
 }
 
 }  // namespace myriad::detail

@@ -25,40 +25,49 @@ struct CholeskyExchange {
 /// The elements are dealt out as in `TileShape`, but no slot is held that lies wholly above the diagonal.
 template <class S, class Shape, class Team>
 class CholeskyTile {
-  static constexpr int lanes = Shape::lanes, groups = Shape::groups, rows = Shape::rows, cols = Shape::cols;
-  static_assert(lanes % groups == 0);
-
  public:
   MYRIAD_INLINE CholeskyTile(const Team& team, CholeskyExchange<S, Shape>& exchange, int n)
       : team_(team), exchange_(exchange), n_(n) {}
 
-  /// Writes the factor to `to`, if it is `wanted`, and leaves its diagonal in the exchange, visible to the team.
-  MYRIAD_INLINE void factor(Matrix<const S> from, Matrix<S> to, bool wanted) {
-    const auto load = [&](Index row_step) {
-      unrolled<cols>([&](auto j) {
+  MYRIAD_INLINE void load(Matrix<const S> from) {
+    const auto with_step = [&](Index row_step) {
+      MYRIAD_UNROLL
+      for (int j = 0; j < cols; ++j) {
         for_each_slot(j, [&](int i) { at_[i][j] = S{}; });
         for_each_stored<const S>({from.origin, row_step, from.col_step}, j, true,
                                  [&](int i, S stored) { at_[i][j] = stored; });
-      });
+      }
     };
     // With a constant step the addresses cost nothing.
-    from.row_step == 1 ? load(1) : load(from.row_step);
+    from.row_step == 1 ? with_step(1) : with_step(from.row_step);
+  }
+
+  /// Calls `finished(j)` for each slot of columns. Leaves the diagonal in the exchange, visible to the team.
+  template <class Finished>
+  MYRIAD_INLINE void factor(Finished finished) {
     if (group() == 0) exchange_.columns[1][team_.lane()] = {};
     team_.sync();
-
-    unrolled<cols>([&](auto j) {
-      if (j * groups >= n_) return;
-      const Root<Real<S>> root = finish_columns<decltype(j)::value>();
+    MYRIAD_UNROLL
+    for (int j = 0; j < cols; ++j) {
+      if (j * groups >= n_) break;
+      const Root<Real<S>> root = finish_columns(j);
       if (team_.lane() == 0) exchange_.roots[col(j)] = root.value;
-      for_each_stored(to, j, wanted, [&](int i, S& stored) {
-        const bool on_diagonal = i == top(j) && row(i) == col(j);
-        stored = select(on_diagonal, from_real<S>(root.value), times_real(at_[i][j], root.reciprocal));
+      for_each_slot(j, [&](int i) {
+        at_[i][j] = select(is_diagonal(i, j), from_real<S>(root.value), times_real(at_[i][j], root.reciprocal));
       });
-    });
+      finished(j);
+    }
     team_.sync();
   }
 
- private:
+  MYRIAD_INLINE void store_columns(int j, Matrix<S> to, bool wanted) const {
+    for_each_stored(to, j, wanted, [&](int i, S& stored) { stored = at_[i][j]; });
+  }
+
+ protected:
+  static constexpr int lanes = Shape::lanes, groups = Shape::groups, rows = Shape::rows, cols = Shape::cols;
+  static_assert(lanes % groups == 0);
+
   /// Unlike a team's, neighbouring groups share a warp, so that it reads whole sectors of a row too.
   [[nodiscard]] MYRIAD_INLINE int group() const {
     return static_cast<int>(static_cast<unsigned>(team_.rank()) / lanes);
@@ -67,13 +76,18 @@ class CholeskyTile {
   [[nodiscard]] MYRIAD_INLINE int col(int j) const { return group() + j * groups; }
   /// The slot in which a column meets the diagonal.
   MYRIAD_INLINE static constexpr int top(int j) { return j * groups / lanes; }
+  [[nodiscard]] MYRIAD_INLINE bool is_diagonal(int i, int j) const { return i == top(j) && row(i) == col(j); }
+
+  /// The element of an exchanged column whose row is `col(j)`.
+  template <class Part>
+  [[nodiscard]] MYRIAD_INLINE auto& across(Part* column, int j) const {
+    return column[group() + j * groups % lanes].at[top(j)];
+  }
 
   template <class Visit>
   MYRIAD_INLINE static void for_each_slot(int j, Visit visit) {
     MYRIAD_UNROLL
-    for (int i = 0; i < rows; ++i) {
-      if (i >= top(j)) visit(i);
-    }
+    for (int i = top(j); i < rows; ++i) visit(i);
   }
 
   template <class Stored, class Visit>
@@ -85,33 +99,32 @@ class CholeskyTile {
     });
   }
 
-  /// The steps of the columns in slot `J`, which stay unscaled. Returns the root of the group's own.
-  template <int J>
-  MYRIAD_INLINE Root<Real<S>> finish_columns() {
+  /// The steps of the columns in the `current` slot, which stay unscaled. Returns the root of the group's own.
+  MYRIAD_INLINE Root<Real<S>> finish_columns(int current) {
     Root<Real<S>> own(1);
-    const int steps = smaller(groups, n_ - J * groups);
+    const int steps = smaller(groups, n_ - current * groups);
     MYRIAD_UNROLL_BY(1)
     for (int owner = 0; owner < steps; ++owner) {
-      const int k = J * groups + (groups == 1 ? 0 : owner);
+      const int k = current * groups + (groups == 1 ? 0 : owner);
       const auto* const previous = exchange_.columns[~k & 1];
       S left[rows];
-      for_each_slot(J, [&](int i) { left[i] = previous[team_.lane()].at[i]; });
+      for_each_slot(current, [&](int i) { left[i] = previous[team_.lane()].at[i]; });
       const auto update = [&](int j, bool is_open) {
-        const S right = conjugate_if(true, previous[group() + j * groups % lanes].at[top(j)]);
+        const S right = conjugate_if(true, across(previous, j));
         for_each_slot(j, [&](int i) {
           const int slot = j % 2 == 0 ? i : rows - 1 + top(j) - i;  // as in `back_and_forth`
           if (is_open) at_[slot][j] = subtract_product(at_[slot][j], left[slot], right);
         });
       };
-      update(J, group() >= owner);
+      update(current, group() >= owner);
       // The other columns are updated while the root is on its way.
-      const Root<Real<S>> root(team_.broadcast(real_part(at_[top(J)][J]), k % lanes));
+      const Root<Real<S>> root(team_.broadcast(real_part(at_[top(current)][current]), k % lanes));
       MYRIAD_UNROLL
-      for (int j = J + 1; j < cols; ++j) update(j, true);
+      for (int j = current + 1; j < cols; ++j) update(j, true);
       if (group() == owner) {
         own = root;
         S* const column = exchange_.columns[k & 1][team_.lane()].at;
-        for_each_slot(J, [&](int i) { column[i] = times_real(at_[i][J], root.reciprocal); });
+        for_each_slot(current, [&](int i) { column[i] = times_real(at_[i][current], root.reciprocal); });
       }
       team_.sync();
     }

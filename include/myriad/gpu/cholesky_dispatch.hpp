@@ -35,7 +35,7 @@ template <int N, class S>
 [[nodiscard]] bool try_streaming(const Context& context, const PotrsJob<S>& job) {
   constexpr std::size_t first = row_holding(Tuning<S>::streaming, largest_cholesky_tile<S> + 1);
   if (!job.factored || job.nrhs != 1 || job.batch < 4 * context.state().multiprocessors) return false;
-  if (!try_row<PotrsKernel, Tuning<S>::streaming, N, first>(context, job)) return false;
+  if (!try_row<StreamingPotrsKernel, Tuning<S>::streaming, N, first>(context, job)) return false;
   if (job.info != nullptr) enqueue(context, RootsJob<S>{job});
   return true;
 }
@@ -43,36 +43,41 @@ template <int N, class S>
 template <int N, class S>
 [[nodiscard]] bool try_panels(const Context& context, const PotrsJob<S>& job) {
   return (job.factored || job.n <= Tuning<S>::largest_fused_solve) && job.nrhs <= most_sides_for_panels &&
-         try_row<CholeskyKernel, Tuning<S>::cholesky_panels, N>(context, job);
+         try_row<StagedPotrsKernel, Tuning<S>::cholesky_panels, N>(context, job);
 }
 
 /// Whether a promised size has kernels that fit on every card, so that no others need be compiled.
 template <int N, class S>
 inline constexpr bool is_tile = N != any_size && N <= largest_cholesky_tile<S>;
 
-// Each `try_one_kernel` enqueues the job, if there is a kernel for all of it.
+// Each `try_directly` enqueues the job, if there are kernels that do it without steps or workspace.
 
 template <int N, class S>
-[[nodiscard]] bool try_one_kernel(const Context& context, const PotrfJob<S>& job) {
-  return !job.factored && try_row<PotrfKernel, Tuning<S>::potrf, N>(context, job);
+[[nodiscard]] bool try_directly(const Context& context, const PotrfJob<S>& job) {
+  return !job.factored && try_row<TriangleKernel, Tuning<S>::potrf, N>(context, job);
 }
 
 template <int N, class S>
-[[nodiscard]] bool try_one_kernel(const Context& context, const PotriJob<S>& job) {
-  return try_row<CholeskyKernel, Tuning<S>::cholesky, N>(context, job);
+[[nodiscard]] bool try_directly(const Context& context, PotriJob<S> job) {
+  if (!job.factored && job.n > largest_fused_inverse) {
+    if (!try_directly<N>(context, PotrfJob<S>{{job.batch, job.n, job.a, false}, job.inverse})) return false;
+    job.a = job.inverse.as_const();
+    job.factored = true;
+  }
+  return try_row<TriangleKernel, Tuning<S>::potrf, N>(context, job);
 }
 
 template <int N, class S>
-[[nodiscard]] bool try_one_kernel(const Context& context, const PotrsJob<S>& job) {
+[[nodiscard]] bool try_directly(const Context& context, const PotrsJob<S>& job) {
   if constexpr (!is_tile<N, S>) {
     if (job.n > largest_cholesky_tile<S>) return try_streaming<N>(context, job) || try_panels<N>(context, job);
   }
-  return job.nrhs <= most_sides_for_tiles && try_row<CholeskyKernel, Tuning<S>::cholesky, N>(context, job);
+  return job.nrhs <= most_sides_for_tiles && try_row<StagedPotrsKernel, Tuning<S>::cholesky, N>(context, job);
 }
 
 template <class S>
 void factor_by_halves(const Context& context, Index batch, int n, Batch<S> a) {  // NOLINT(misc-no-recursion)
-  if (try_one_kernel<any_size>(context, PotrfJob<S>{{batch, n, a.as_const(), false}, a})) return;
+  if (try_directly<any_size>(context, PotrfJob<S>{{batch, n, a.as_const(), false}, a})) return;
   const Range front = Range{0, n}.front();
   const Range back = Range{0, n}.back();
   factor_by_halves(context, batch, front.size(), a);
@@ -88,7 +93,7 @@ void factor_by_halves(const Context& context, Index batch, int n, Batch<S> a) { 
 template <int N, class S>
 CholeskyJob<S> factor_in_steps(const Context& context, CholeskyJob<S> job, Batch<S> to) {
   const Index count = to.stride == 0 ? 1 : job.batch;
-  if (!try_one_kernel<N>(context, PotrfJob<S>{{count, job.n, job.a, job.factored}, to})) {
+  if (!try_directly<N>(context, PotrfJob<S>{{count, job.n, job.a, job.factored}, to})) {
     if (!job.a.starts_with(to.as_const())) {
       launch_elementwise(context, TriangleJob<S>{{count, job.n, job.n, to}, job.a, Rest::kept});
     }
@@ -110,7 +115,7 @@ void finish_in_steps(const Context& context, const PotrfJob<S>& job, S*) {
 
 template <int N, class S>
 void finish_in_steps(const Context& context, const PotrsJob<S>& job, S*) {
-  if (try_one_kernel<N>(context, job)) return;
+  if (try_directly<N>(context, job)) return;
   if (!job.b.starts_with(job.x.as_const())) {
     launch_elementwise(context, CopyJob<S>{{job.batch, job.n, job.nrhs, job.x}, job.b});
   }
@@ -172,7 +177,7 @@ class CholeskySteps {
 template <int N, class Job>
 void run_cholesky(const Context& context, const Job& job) {
   using S = typename Job::Scalar;
-  if (try_one_kernel<N>(context, job)) return;
+  if (try_directly<N>(context, job)) return;
   if constexpr (is_job<PotrfJob, Job>) {
     if (job.factor) return enqueue(context, RootsJob<S>{factor_in_steps<N>(context, job, job.factor)});
   }

@@ -42,7 +42,8 @@ void for_each_in_triangle(int n, Visit visit) {
 
 inline constexpr int squares_to_invert = 2;
 
-/// `invert_factor` in vectors, from a column-major factor, which it destroys, to the lower triangle of `inverse`.
+/// `InverseTile`'s method in vectors, from a column-major factor, which it destroys, to the lower triangle of
+/// `inverse`.
 template <class S>
 void invert_in_panels(int n, Matrix<S> l, Matrix<S> inverse) {
   invert_lower(n, l.as_const(), false, inverse);
