@@ -102,5 +102,6 @@ using InOtherPrecision = std::conditional_t<std::is_same_v<RealOf<S>, float>, my
   extern MYRIAD_INSTANTIATE_SWEEPS(S) \
   MYRIAD_INSTANTIATE(GeqrfJob<S>)   \
   MYRIAD_INSTANTIATE(ReflectJob<S>) \
+  MYRIAD_INSTANTIATE(FitJob<S>)     \
   MYRIAD_INSTANTIATE(RankJob<S>)
 // clang-format on

@@ -161,6 +161,37 @@ TEST_EACH_TYPE("least squares leaves an orthogonal residual, or the shortest sol
   }
 }
 
+TEST_EACH_TYPE("least squares in one kernel takes any storage, and reports a loss of rank", "[qr][kernels][barriers]") {
+  using T = TestType;
+  constexpr Precision type = precision<T>;
+  if (has_cublas_faults()) return;
+  Engine engine(47);
+  for (const auto& row : Tuning<T>::householder) {
+    if (!myriad::detail::gpu::serves_fits(row)) continue;
+    for (const int nrhs : {1, 2}) {
+      const int rows = row.capacity + 1 - nrhs;
+      const int cols = row.panel_width - nrhs;
+      if (cols == 0) continue;
+      const int batch = rows <= 16 ? 19 : 3;
+      CAPTURE(rows, cols, nrhs);
+      Matrices a = random_matrices(type, batch, rows, cols, engine);
+      for (int i = 0; i < rows; ++i) a[0](i, cols / 2) = 0;
+      const Matrices b = random_matrices(type, batch, rows, nrhs, engine);
+      GuardedMatrices<T> stored(a, engine);
+      GuardedMatrices<T> right_sides(b, engine);
+      GuardedMatrices<T> x(Matrices(a.size(), Dense(cols, nrhs)), engine);
+      GuardedArray<int> info(batch);
+      myriad::least_squares(context(), stored.view(), right_sides.view(), x.view(), info.view(), backend());
+      std::vector<int> expected(a.size());
+      expected[0] = cols / 2 + 1;
+      CHECK(info.read() == expected);
+      const Matrices found = x.read();
+      CHECK(found[0].all_nan());
+      for (std::size_t i = 1; i < a.size(); ++i) CHECK(least_squares_ratio(type, a[i], found[i], b[i]) < ratio_limit);
+    }
+  }
+}
+
 TEST_EACH_TYPE("a loss of rank or a NaN shows in its own matrix alone", "[qr][special]") {
   using T = TestType;
   constexpr Precision type = precision<T>;

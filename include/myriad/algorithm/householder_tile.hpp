@@ -63,10 +63,19 @@ class HouseholderTile {
     column.row_step == 1 ? with_step(1) : with_step(column.row_step);
   }
 
-  /// Pads with zeros.
-  MYRIAD_INLINE void load(Matrix<const S> from, int rows, int cols) {
+  /// Pads with zeros. Column j is the first of `column(j)`.
+  template <class ColumnAt>
+  MYRIAD_INLINE void load_columns(int rows, int cols, ColumnAt column) {
     back_and_forth<Shape::rows, Shape::cols>([&](int i, int j) { at[i][j] = S{}; });
-    for_each(from, rows, cols, [](S& held, const S& stored) { held = stored; });
+    MYRIAD_UNROLL
+    for (int j = 0; j < Shape::cols; ++j) {
+      for_each_in_column(column(col(j)), col(j) < cols ? slots_above(rows) : 0,
+                         [&](int i, const S& stored) { at[i][j] = stored; });
+    }
+  }
+
+  MYRIAD_INLINE void load(Matrix<const S> from, int rows, int cols) {
+    load_columns(rows, cols, [&](int j) { return from.from(0, j); });
   }
 
   /// Calls `visit(held, stored)` for the lane's part of a matrix.

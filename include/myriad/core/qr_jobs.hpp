@@ -40,6 +40,16 @@ struct ReflectJob {
   [[nodiscard]] MYRIAD_INLINE int step_after(int done, int count) const { return adjoint ? done : count - 1 - done; }
 };
 
+/// Least squares for matrices that are not wide, where `gpu::has_fit_kernel`.
+template <class S>
+struct FitJob {
+  Index batch;
+  int rows, cols, nrhs;
+  Batch<const S> a, b;
+  Batch<S> x;
+  int* info;
+};
+
 /// Finds the first zero on the diagonal of R.
 template <class S>
 struct RankJob {

@@ -9,6 +9,7 @@
 #include "../core/context.hpp"
 #include "../core/qr_jobs.hpp"
 #include "block_reflector.hpp"
+#include "fit_kernel.hpp"
 #include "launch.hpp"
 #include "qr_kernels.hpp"
 #include "team_kernels.hpp"
@@ -34,12 +35,21 @@ void launch_tiles(const Context& context, const GeqrfJob<S>& job) {
   }
 }
 
+template <class Shape, int MinBlocks, class S>
+void launch_tiles(const Context& context, const FitJob<S>& job) {
+  using Kernel = FitKernel<S, Shape, MinBlocks>;
+  static_assert(sizeof(typename Kernel::Shared) <= portable_shared_bytes);
+  launch(context, Kernel{{}, job}, Kernel::blocks(job.batch));
+}
+
 /// Enqueues the kernel of the first row of `Table` that holds the job's rows and this many columns, if there is one.
 template <const auto& Table, std::size_t Row = 0, class Job>
 [[nodiscard]] bool try_tiles([[maybe_unused]] const Context& context, [[maybe_unused]] const Job& job,
                              [[maybe_unused]] int cols) {
   if constexpr (Row == std::size(Table)) {
     return false;
+  } else if constexpr (is_job<FitJob, Job> && !serves_fits(Table[Row])) {
+    return try_tiles<Table, Row + 1>(context, job, cols);
   } else {
     constexpr LaunchShape row = Table[Row];
     if (job.rows > row.capacity || cols > row.panel_width) return try_tiles<Table, Row + 1>(context, job, cols);
@@ -51,6 +61,11 @@ template <const auto& Table, std::size_t Row = 0, class Job>
 template <class S>
 void enqueue(const Context& context, const RankJob<S>& job) {
   launch_teams<4, NoExchange>(context, job, job.batch);
+}
+
+template <class S>
+void enqueue(const Context& context, const FitJob<S>& job) {
+  static_cast<void>(try_tiles<Tuning<S>::householder>(context, job, job.cols + job.nrhs));
 }
 
 /// Columns that are too long for registers take products once there are more than this many, of them and of steps.

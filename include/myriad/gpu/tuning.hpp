@@ -115,7 +115,7 @@ struct Tuning<float> {
       {64, 8, 1, 12, 4}, {64, 8, 1, 8, 8}, {24, 4, 2, 8, 24}, {32, 8, 2, 8, 32},
       {64, 8, 2, 8, 16}, {128, 16, 1, 8, 8}, {256, 32, 1, 12, 4}, {40, 4, 4, 6, 40},
       {256, 32, 1, 8, 8}, {48, 8, 4, 7, 48}, {96, 8, 4, 6, 32}, {64, 8, 8, 8, 64},
-      {128, 16, 4, 8, 32}, {256, 32, 2, 8, 16}, {512, 32, 2, 8, 8}, {1024, 32, 2, 4, 4},
+      {128, 16, 4, 8, 32}, {256, 32, 4, 6, 16}, {512, 32, 2, 8, 8}, {1024, 32, 2, 4, 4},
       {256, 32, 4, 4, 32}, {512, 32, 8, 2, 32}, {1024, 32, 8, 1, 32},
   };
   static constexpr LaunchShape reflect[] = {
@@ -251,7 +251,7 @@ struct Tuning<Complex<float>> {
       {64, 16, 1, 12, 4}, {64, 16, 1, 8, 8}, {24, 4, 4, 8, 24}, {32, 4, 4, 4, 32},
       {64, 8, 4, 8, 16}, {128, 32, 1, 8, 8}, {256, 32, 1, 8, 4}, {40, 4, 8, 6, 40},
       {256, 32, 2, 8, 8}, {48, 8, 8, 7, 48}, {96, 8, 8, 6, 32}, {64, 8, 8, 4, 64},
-      {128, 16, 4, 4, 32}, {256, 32, 4, 4, 16}, {512, 32, 4, 4, 8}, {1024, 32, 4, 2, 4},
+      {128, 16, 4, 4, 32}, {256, 32, 4, 4, 16}, {512, 32, 4, 4, 8}, {1024, 32, 4, 3, 4},
       {256, 16, 8, 2, 32}, {512, 32, 8, 1, 32}, {1024, 32, 8, 1, 16},
   };
   static constexpr LaunchShape reflect[] = {
@@ -318,8 +318,8 @@ struct Tuning<Complex<double>> {
       {16, 4, 1, 8, 4}, {12, 4, 1, 4, 12}, {16, 4, 2, 4, 16}, {32, 8, 1, 4, 8},
       {64, 16, 1, 8, 4}, {64, 16, 2, 8, 8}, {24, 4, 4, 4, 24}, {32, 4, 8, 4, 32},
       {64, 16, 4, 8, 16}, {128, 32, 2, 8, 8}, {256, 32, 2, 8, 4}, {40, 8, 8, 4, 40},
-      {256, 32, 4, 4, 8}, {512, 32, 4, 4, 4}, {48, 8, 8, 4, 48}, {96, 16, 8, 3, 32},
-      {64, 8, 16, 2, 64}, {128, 16, 8, 2, 32}, {256, 32, 8, 2, 16}, {512, 32, 8, 2, 8},
+      {256, 32, 2, 4, 8}, {512, 32, 2, 4, 4}, {48, 8, 8, 4, 48}, {96, 16, 8, 3, 32},
+      {64, 8, 16, 2, 64}, {128, 16, 8, 2, 32}, {256, 32, 4, 2, 16}, {512, 32, 4, 2, 8},
       {256, 32, 8, 1, 32}, {512, 32, 8, 1, 16},
   };
   static constexpr LaunchShape reflect[] = {
@@ -332,5 +332,23 @@ struct Tuning<Complex<double>> {
 
 template <class S>
 inline constexpr int largest_cholesky_tile = std::end(Tuning<S>::cholesky)[-1].capacity;
+
+/// Whether a `householder` row serves least squares too.
+constexpr bool serves_fits(LaunchShape row) {
+  return row.lanes > 1 && row.panel_width <= 16 && row.capacity * row.panel_width <= 4096;
+}
+
+/// Whether a row holds the right-hand sides too, without much more padding than the matrix alone would get.
+template <class S>
+bool has_fit_kernel(Index rows, Index cols, Index nrhs) {
+  int least_area = 0;
+  for (const LaunchShape row : Tuning<S>::householder) {
+    if (rows > row.capacity || cols > row.panel_width) continue;
+    const int area = row.capacity * row.panel_width;
+    if (least_area == 0) least_area = area;
+    if (serves_fits(row) && cols + nrhs <= row.panel_width) return area <= 2 * least_area;
+  }
+  return false;
+}
 
 }  // namespace myriad::detail::gpu
