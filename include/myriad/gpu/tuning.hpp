@@ -240,7 +240,7 @@ struct Tuning<Complex<float>> {
       {2, 2, 1, 12}, {4, 4, 1, 12}, {6, 2, 2, 12}, {8, 4, 2, 12},
       {12, 4, 1, 8}, {16, 8, 1, 8}, {24, 4, 4, 8}, {32, 4, 4, 6},
       {40, 4, 4, 4}, {48, 8, 4, 8}, {64, 8, 8, 6}, {80, 8, 8, 6},
-      {96, 16, 8, 3}, {112, 16, 8, 3}, {128, 16, 8, 2},
+      {96, 16, 8, 4}, {112, 16, 8, 3}, {128, 16, 8, 2},
   };
   static constexpr LaunchShape cholesky_panels[] = {
       {48, 32, 1, 13, 8}, {64, 32, 2, 8, 8}, {96, 32, 4, 4, 8}, {128, 32, 8, 2, 8},
@@ -341,12 +341,13 @@ constexpr bool serves_fits(LaunchShape row) {
 /// Whether a row holds the right-hand sides too, without much more padding than the matrix alone would get.
 template <class S>
 bool has_fit_kernel(Index rows, Index cols, Index nrhs) {
+  constexpr int tiny_area = 12 * 12;
   int least_area = 0;
   for (const LaunchShape row : Tuning<S>::householder) {
     if (rows > row.capacity || cols > row.panel_width) continue;
     const int area = row.capacity * row.panel_width;
     if (least_area == 0) least_area = area;
-    if (serves_fits(row) && cols + nrhs <= row.panel_width) return area <= 2 * least_area;
+    if (serves_fits(row) && cols + nrhs <= row.panel_width) return area <= larger(2 * least_area, tiny_area);
   }
   return false;
 }
