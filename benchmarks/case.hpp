@@ -49,12 +49,12 @@ struct Case {
   [[nodiscard]] bool makes_sense() const {
     const bool is_product = op == "gemm" || op == "gemv";
     if (nrhs != 1 && !has_right_sides() && op != "trsm" && op != "refine" && op != "rank_update") return false;
-    if ((aspect != 1 && !is_qr()) || (variant == "two_contexts" && !is_streamed())) return false;
+    if (aspect != 1 && !is_qr()) return false;
     if (is_among(decompositions)) return variant != "allocating" && variant != "transposed" && variant != "broadcast";
     if (op == "solve_in_kernel" &&
         (nrhs != 1 || std::count(std::begin(sizes_in_kernel), std::end(sizes_in_kernel), n) == 0))
       return false;
-    if (is_streamed()) return variant == "plain" || variant == "two_contexts";
+    if (is_streamed()) return variant == "plain";
     if (is_routine()) return variant == "plain" && (!is_widened() || type == 's' || type == 'c');
     if (is_transfer() && (variant == "allocating" || variant == "vendor" || variant == "native")) return false;
     if (variant == "transposed") return op == "getrs" || is_product;

@@ -28,8 +28,7 @@ constexpr const char* usage = R"(Options take comma-separated lists.
   --batch    batch sizes (default: what fills the card)
   --nrhs     right-hand sides, or the rank of rank_update; may be "n" (default: 1)
   --aspect   for the QR family, the rows as a multiple of n (default: 1)
-  --variant  plain,allocating,row_major,padded,pointers,transposed,broadcast,native,vendor,two_contexts
-             (default: plain)
+  --variant  plain,allocating,row_major,padded,pointers,transposed,broadcast,native,vendor (default: plain)
   --max-n    skip larger sizes
   --vendor   yes or no: whether to time the vendor too (default: yes)
   --csv      a file for the results
@@ -43,7 +42,7 @@ const std::map<std::string, std::string>& choices() {
                  ',' + routines},
       {"type", "s,d,c,z"},
       {"suite", "full,small,untuned"},
-      {"variant", "plain,allocating,row_major,padded,pointers,transposed,broadcast,native,vendor,two_contexts"},
+      {"variant", "plain,allocating,row_major,padded,pointers,transposed,broadcast,native,vendor"},
       {"vendor", "yes,no"}};
   return all;
 }

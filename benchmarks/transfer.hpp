@@ -59,10 +59,8 @@ Result time_streaming(const myriad::Context& gpu, const Case& job) {
   };
   const double raw_microseconds = measure([] {}, both_ways).microseconds;
   const auto invert = [](const myriad::Context& on, auto... operands) { myriad::inverse(on, operands...); };
-  std::vector contexts{gpu};
-  if (job.variant == "two_contexts") contexts = {myriad::Context(up.get()), myriad::Context(down.get())};
   const Action streamed = [&] {
-    myriad::stream_through(contexts, invert, std::as_const(a), myriad::write_only(inverse), myriad::write_only(info));
+    myriad::stream_through(gpu, invert, std::as_const(a), myriad::write_only(inverse), myriad::write_only(info));
   };
   const Timing ours = measure([] {}, streamed);
   const auto last = [&](const Matrices& of) { return test::download(of.slice(job.batch - 1, 1))[0]; };
