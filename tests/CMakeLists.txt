@@ -22,6 +22,7 @@ set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0) # C
 
 add_library(myriad_suite OBJECT ${suite})
 target_compile_options(myriad_suite PRIVATE -Og)
+target_precompile_headers(myriad_suite PRIVATE support/checks.hpp)
 target_link_libraries(myriad_suite PUBLIC myriad_test_support)
 
 # It takes the library's kernels without MYRIAD_COMPILED, which would keep its CUDA file from compiling any.
@@ -78,6 +79,7 @@ endforeach()
 if(MYRIAD_HOST_SANITIZERS)
   add_executable(myriad_sanitized_tests ${suite} ${PROJECT_SOURCE_DIR}/library/host_jobs.cpp)
   target_compile_options(myriad_sanitized_tests PRIVATE -Og -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_precompile_headers(myriad_sanitized_tests PRIVATE support/checks.hpp)
   target_link_options(myriad_sanitized_tests PRIVATE -fsanitize=address,undefined)
   target_link_libraries(myriad_sanitized_tests PRIVATE myriad_test_support myriad_emulator)
   add_path(host-sanitized myriad_sanitized_tests host-sanitized host "")
