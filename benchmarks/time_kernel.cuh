@@ -118,7 +118,7 @@ void time_kernel(int number, std::initializer_list<int> sizes, bool fill_card) {
   std::printf("\n");
 }
 
-/// Prints the microseconds of potrf or potri in place; or of potrs, alone and fused.
+/// Prints the microseconds of potrf in place; or of potrs, alone and fused.
 template <class Kernel>
 void time_triangles(int n) {
   using namespace myriad::detail;
@@ -133,8 +133,6 @@ void time_triangles(int n) {
   const auto time = [&] { print_time([&] { gpu::launch(arena.gpu, kernel, kernel.blocks(batch)); }); };
   if constexpr (is_job<PotrfJob, decltype(kernel.job)>) {
     kernel.job = {{batch, n, a.as_const(), false, arena.info.data()}, a};
-  } else if constexpr (is_job<PotriJob, decltype(kernel.job)>) {
-    kernel.job = {{batch, n, a.as_const(), true, arena.info.data()}, a, Rest::kept};
   } else {
     kernel.job = {{batch, n, a.as_const(), true}, false, 1, x.as_const(), x};
     time();
