@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <iterator>
 
+#include "../core/config.hpp"
 #include "../core/element.hpp"
 
 namespace myriad::detail::gpu {
