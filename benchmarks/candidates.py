@@ -178,18 +178,24 @@ def cholesky_panel_candidates(slot: Slot) -> list[Shape]:
     return shapes
 
 
+def block_groups(slot: Slot) -> list[int]:
+    """The lanes of the blocks that may act as one group."""
+    return [128, 256, 512] if slot.capacity >= 1024 else []
+
+
 def householder_candidates(slot: Slot) -> list[Shape]:
     """The smallest teams whose registers hold the panel."""
     alone = slot.capacity * slot.width * slot.scalar.words
     shapes = [Shape(1, 1, blocks, slot.width) for blocks in [2, 4, 6] if (alone + 32) * blocks <= 512 and alone <= 144]
-    for lanes, groups in itertools.product([2, 4, 8, 16, 32], [1, 2, 4, 8, 16, 32]):
+    whole_blocks = [(lanes, 1) for lanes in block_groups(slot)]
+    for lanes, groups in [*itertools.product([2, 4, 8, 16, 32], [1, 2, 4, 8, 16, 32]), *whole_blocks]:
         rows, cols, team = math.ceil(slot.capacity / lanes), math.ceil(slot.width / groups), lanes * groups
         held = rows * cols * slot.scalar.words
         registers = held + (rows + cols) * slot.scalar.words + 36
         is_snug = rows * lanes * cols * groups <= 1.34 * slot.capacity * slot.width
-        is_balanced = cols <= 4 * rows and (rows <= 4 * cols or lanes == WARP) and (lanes > 2 or slot.capacity <= 8)
+        is_balanced = cols <= 4 * rows and (rows <= 4 * cols or lanes >= WARP) and (lanes > 2 or slot.capacity <= 8)
         is_busy = held >= (48 if slot.width > 16 else 24) or team <= 8
-        if is_snug and is_balanced and is_busy and registers <= 255 and team <= 512:
+        if is_snug and is_balanced and is_busy and rows <= 32 and registers <= 255 and team <= 512:
             shapes += [Shape(lanes, groups, blocks, slot.width) for blocks in limits_for(registers, block_size(team))]
     return shapes
 
@@ -197,11 +203,12 @@ def householder_candidates(slot: Slot) -> list[Shape]:
 def reflect_candidates(slot: Slot, count: int) -> list[Shape]:
     """The largest tiles. Short columns often come alone, so their tiles stay narrow."""
     ranked = []
-    for lanes, cols in itertools.product([4, 8, 16, 32], [4] if slot.capacity <= 32 else [1, 2, 4, 8]):
+    for lanes, cols in itertools.product([4, 8, 16, 32, *block_groups(slot)], [4] if slot.capacity <= 32 else [1, 2, 4, 8]):
         rows = math.ceil(slot.capacity / lanes)
         registers = (rows * cols + 2 * rows + cols) * slot.scalar.words + 32
         if registers <= 256 and 2 <= rows <= 32 and rows * lanes == slot.capacity:
-            ranked.append((-rows * cols, [Shape(lanes, 1, blocks, cols) for blocks in limits_for(registers, 4 * WARP)]))
+            limits = limits_for(registers, max(lanes, 4 * WARP))
+            ranked.append((-rows * cols, [Shape(lanes, 1, blocks, cols) for blocks in limits]))
     return [shape for _, shapes in sorted(ranked)[:count] for shape in shapes]
 
 

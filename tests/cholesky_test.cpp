@@ -123,6 +123,23 @@ TEST_EACH_TYPE("a solution for one vector has the same bits in every kernel", "[
   }
 }
 
+TEST_EACH_TYPE("a factor has the same values whether or not it looks ahead", "[cholesky][kernels][barriers]") {
+  using T = TestType;
+  if (!context().is_gpu() || is_vendor()) return;
+  Engine engine(37);
+  const int n = 2 * myriad::detail::gpu::largest_potrf_tile<myriad::detail::Scalar<T>> + 5;
+  const Dense a = positive_definite(precision<T>, n, 20, engine);
+  for (const Triangle triangle : both_triangles) {
+    const auto factor = [&](int multiprocessors) {
+      return download(
+          myriad::Cholesky(upload<T>(card_of(multiprocessors), {only(triangle, a, untouched)}), triangle).factor())[0];
+    };
+    const Dense ahead = factor(64);
+    CHECK(cholesky_ratio(precision<T>, a, lower_factor(triangle, ahead)) < ratio_limit);
+    CHECK(ahead == factor(0));
+  }
+}
+
 TEST_EACH_TYPE("positive definite matrices pass LAPACK's ratios", "[cholesky][accuracy]") {
   using T = TestType;
   constexpr Precision type = precision<T>;

@@ -9,6 +9,10 @@ using Shape = std::pair<int, int>;
 template <class T>
 using Tuning = myriad::detail::gpu::Tuning<myriad::detail::Scalar<T>>;
 
+/// For any kernel's registers.
+template <class T>
+constexpr int too_tall = std::end(Tuning<T>::reflect)[-1].capacity + 3;
+
 Dense block_of(const Dense& a, int rows, int cols) {
   return Dense::of(rows, cols, [&](int i, int j) { return a(i, j); });
 }
@@ -16,7 +20,8 @@ Dense block_of(const Dense& a, int rows, int cols) {
 /// One that nearly fills each kernel, one for each kernel that applies Q, and others that take recursions.
 template <class T>
 std::vector<Shape> kernel_shapes() {
-  std::vector<Shape> shapes{{1, 1}, {1, 7}, {2, 2}, {5, 90}, {70, 71}, {1030, 6}, {1027, 35}, {203, 141}};
+  std::vector<Shape> shapes{{1, 1}, {1, 7}, {2, 2}, {5, 90}, {70, 71}, {1027, 35}, {203, 141}};
+  shapes.insert(shapes.end(), {{too_tall<T>, 6}, {too_tall<T>, 35}});
   for (const auto& row : Tuning<T>::householder) shapes.emplace_back(row.capacity - 1, row.panel_width - 1);
   for (const auto& row : Tuning<T>::reflect) shapes.emplace_back(row.capacity, 3);
   return shapes;
@@ -115,7 +120,7 @@ TEST_EACH_TYPE("thin QR passes LAPACK's ratios on its kinds of matrix", "[qr][ac
 TEST_EACH_TYPE("column norms neither overflow nor underflow", "[qr][special]") {
   using R = RealOf<TestType>;
   if (has_cublas_faults()) return;
-  for (const int rows : {2, 40, 1030}) {
+  for (const int rows : {2, 40, 1030, too_tall<TestType>}) {
     Matrices columns;
     Matrices norms;
     constexpr int least = std::numeric_limits<R>::min_exponent - std::numeric_limits<R>::digits;

@@ -83,7 +83,7 @@ TEST_EACH_TYPE("every form with outputs can be captured, with no call before it"
 }
 
 TEST_CASE_METHOD(OwnStream, "Cholesky and QR can be captured", "[gpu][graph][cholesky][qr]") {
-  for (const int n : {5, 70, 140}) {
+  for (const int n : {5, 70, 140, 300}) {
     CAPTURE(n);
     EveryDecomposition<cfloat> calls(ctx, n);
     Graph(ctx.stream(), [&] { calls.run(); }).replay();

@@ -99,6 +99,17 @@ class CholeskyTile {
     });
   }
 
+  /// Adds or subtracts u u^H in slot j, if that `is_open`. `left` is the lane's part of u.
+  template <bool Adds, class Part>
+  MYRIAD_INLINE void update_columns(int j, const Part* u, const S (&left)[rows], bool is_open) {
+    const S right = conjugate_if(true, across(u, j));
+    for_each_slot(j, [&](int i) {
+      const int slot = j % 2 == 0 ? i : rows - 1 + top(j) - i;  // as in `back_and_forth`
+      S& held = at_[slot][j];
+      if (is_open) held = Adds ? multiply_add(left[slot], right, held) : subtract_product(held, left[slot], right);
+    });
+  }
+
   /// The steps of the columns in the `current` slot, which stay unscaled. Returns the root of the group's own.
   MYRIAD_INLINE Root<Real<S>> finish_columns(int current) {
     Root<Real<S>> own(1);
@@ -109,18 +120,11 @@ class CholeskyTile {
       const auto* const previous = exchange_.columns[~k & 1];
       S left[rows];
       for_each_slot(current, [&](int i) { left[i] = previous[team_.lane()].at[i]; });
-      const auto update = [&](int j, bool is_open) {
-        const S right = conjugate_if(true, across(previous, j));
-        for_each_slot(j, [&](int i) {
-          const int slot = j % 2 == 0 ? i : rows - 1 + top(j) - i;  // as in `back_and_forth`
-          if (is_open) at_[slot][j] = subtract_product(at_[slot][j], left[slot], right);
-        });
-      };
-      update(current, group() >= owner);
+      update_columns<false>(current, previous, left, group() >= owner);
       // The other columns are updated while the root is on its way.
       const Root<Real<S>> root(team_.broadcast(real_part(at_[top(current)][current]), k % lanes));
       MYRIAD_UNROLL
-      for (int j = current + 1; j < cols; ++j) update(j, true);
+      for (int j = current + 1; j < cols; ++j) update_columns<false>(j, previous, left, true);
       if (group() == owner) {
         own = root;
         S* const column = exchange_.columns[k & 1][team_.lane()].at;

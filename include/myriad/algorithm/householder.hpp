@@ -83,7 +83,8 @@ MYRIAD_INLINE void reflect_in_memory(const Team& team, int rows, Matrix<const S>
   };
   S sums[reflected_together]{};
   for_each_row([&](Index, int j, S own, S x) { sums[j] = multiply_add(conjugate_if(true, own), x, sums[j]); });
-  unrolled<reflected_together>([&](auto j) { sums[j] = multiply(tau, team.sum_in_group(sums[j])); });
+  team.sum_each_in_group(sums, 0);
+  unrolled<reflected_together>([&](auto j) { sums[j] = multiply(tau, sums[j]); });
   for_each_row([&](Index i, int j, S own, S x) {
     if (j < cols) c(i, j) = subtract_product(x, own, sums[j]);
   });

@@ -63,29 +63,30 @@ class HouseholderTile {
     column.row_step == 1 ? with_step(1) : with_step(column.row_step);
   }
 
-  /// Pads with zeros. Column j is the first of `column(j)`.
-  template <class ColumnAt>
-  MYRIAD_INLINE void load_columns(int rows, int cols, ColumnAt column) {
-    back_and_forth<Shape::rows, Shape::cols>([&](int i, int j) { at[i][j] = S{}; });
+  /// Calls `visit(held, stored)` for the lane's part of a matrix whose column j is the first of `column(j)`.
+  template <class ColumnAt, class Visit>
+  MYRIAD_INLINE void for_each(int rows, int cols, ColumnAt column, Visit visit) {
     MYRIAD_UNROLL
     for (int j = 0; j < Shape::cols; ++j) {
       for_each_in_column(column(col(j)), col(j) < cols ? slots_above(rows) : 0,
-                         [&](int i, const S& stored) { at[i][j] = stored; });
+                         [&](int i, auto& stored) { visit(at[i][j], stored); });
     }
+  }
+
+  template <class Stored, class Visit>
+  MYRIAD_INLINE void for_each(Matrix<Stored> matrix, int rows, int cols, Visit visit) {
+    for_each(rows, cols, [&](int j) { return matrix.from(0, j); }, visit);
+  }
+
+  /// Pads with zeros.
+  template <class ColumnAt>
+  MYRIAD_INLINE void load_columns(int rows, int cols, ColumnAt column) {
+    back_and_forth<Shape::rows, Shape::cols>([&](int i, int j) { at[i][j] = S{}; });
+    for_each(rows, cols, column, [](S& held, const S& stored) { held = stored; });
   }
 
   MYRIAD_INLINE void load(Matrix<const S> from, int rows, int cols) {
     load_columns(rows, cols, [&](int j) { return from.from(0, j); });
-  }
-
-  /// Calls `visit(held, stored)` for the lane's part of a matrix.
-  template <class Stored, class Visit>
-  MYRIAD_INLINE void for_each(Matrix<Stored> matrix, int rows, int cols, Visit visit) {
-    MYRIAD_UNROLL
-    for (int j = 0; j < Shape::cols; ++j) {
-      for_each_in_column(matrix.from(0, col(j)), col(j) < cols ? slots_above(rows) : 0,
-                         [&](int i, Stored& stored) { visit(at[i][j], stored); });
-    }
   }
 
   /// Applies I - tau v v^H to the columns from slot `left` on, but to that slot only if it `is_open`. v is zero above
@@ -98,9 +99,10 @@ class HouseholderTile {
       });
     };
     for_each_element([&](int i, int j) { sums[j] = multiply_add(conjugate_if(true, v[i]), at[i][j], sums[j]); });
+    team_.sum_each_in_group(sums, left);
     MYRIAD_UNROLL
     for (int j = 0; j < Shape::cols; ++j) {
-      if (j >= left) sums[j] = select(j > left || is_open, multiply(tau, team_.sum_in_group(sums[j])), S{});
+      if (j >= left) sums[j] = select(j > left || is_open, multiply(tau, sums[j]), S{});
     }
     for_each_element([&](int i, int j) { at[i][j] = subtract_product(at[i][j], v[i], sums[j]); });
   }

@@ -108,13 +108,7 @@ class InverseTile : public CholeskyTile<S, Shape, Team> {
     S left[rows];
     for_each_slot(0, [&](int i) { left[i] = u[team_.lane()].at[i]; });
     MYRIAD_UNROLL
-    for (int j = 0; j <= current; ++j) {
-      const S right = conjugate_if(true, across(u, j));
-      for_each_slot(j, [&](int i) {
-        const int slot = j % 2 == 0 ? i : rows - 1 + top(j) - i;  // as in `back_and_forth`
-        if (j < current || col(j) <= k) at_[slot][j] = multiply_add(left[slot], right, at_[slot][j]);
-      });
-    }
+    for (int j = 0; j <= current; ++j) this->template update_columns<true>(j, u, left, j < current || col(j) <= k);
   }
 
   S (*band_)[Shape::side + 1];

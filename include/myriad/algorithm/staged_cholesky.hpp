@@ -60,7 +60,7 @@ class CholeskyFactors {
   using Scalar = S;
   static constexpr int rows = Shape::rows;
   static constexpr bool offers_diagonal = true;
-  static constexpr bool has_unit_triangle = false;
+  static constexpr bool is_lu = false;
 
   MYRIAD_INLINE CholeskyFactors(const PackedTriangle<S, Shape>& lower, int lane, int n)
       : lower_(lower), lane_(lane), n_(n) {}

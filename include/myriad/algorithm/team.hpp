@@ -89,6 +89,15 @@ class Team {
     return value;
   }
 
+  /// The same for the values from `first` on.
+  template <class Value, int N>
+  MYRIAD_INLINE void sum_each_in_group(Value (&values)[N], int first) const {
+    MYRIAD_UNROLL
+    for (int j = 0; j < N; ++j) {
+      if (j >= first) values[j] = sum_in_group(values[j]);
+    }
+  }
+
   /// The value that a lane of this group holds.
   template <class Value>
   [[nodiscard]] MYRIAD_INLINE Value broadcast(Value value, int from_lane) const {

@@ -72,7 +72,7 @@ class ResidentFactors {
   using Scalar = S;
   static constexpr int rows = Rows;
   static constexpr bool offers_diagonal = true;
-  static constexpr bool has_unit_triangle = true;
+  static constexpr bool is_lu = true;
 
   /// `row_start(r)` is the address of element (r, 0), and `col_step` the distance to (r, 1).
   template <class Team, class RowStart>
@@ -115,8 +115,8 @@ class TileSubstitution {
     Diagonal diagonal = read_diagonal();
     conjugate_if_adjoint(x);
     // The unit triangle comes first in LU, and last in its transpose.
-    sweep<true, LowerTriangular>(x, diagonal, op_ != Op::none || !Factors::has_unit_triangle);
-    sweep<false, false>(x, diagonal, op_ == Op::none || !Factors::has_unit_triangle);
+    sweep<true, LowerTriangular>(x, diagonal, op_ != Op::none || !Factors::is_lu);
+    sweep<false, false>(x, diagonal, op_ == Op::none || !Factors::is_lu);
     conjugate_if_adjoint(x);
     const int zero_from_end = team_.max_in_group(diagonal.zero_from_end);
     return zero_from_end == 0 ? 0 : n_ - zero_from_end + 1;
@@ -147,7 +147,7 @@ class TileSubstitution {
     int zero_from_end = 0;
 
     MYRIAD_INLINE void set(int slot, S pivot, int from_end) {
-      const bool failed = Factors::has_unit_triangle ? is_zero(pivot) : is_failed_root(pivot);
+      const bool failed = Factors::is_lu ? is_zero(pivot) : is_failed_root(pivot);
       if (failed) zero_from_end = larger(zero_from_end, from_end);
       divisor[slot] = Divisor<S>(pivot);
     }

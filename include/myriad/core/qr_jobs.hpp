@@ -1,6 +1,8 @@
 // The jobs of the QR family. Q is the product of reflectors I - tau v v^H, stored as LAPACK stores them.
 #pragma once
 
+#include <cstddef>
+
 #include "config.hpp"
 #include "operand.hpp"
 
@@ -40,7 +42,7 @@ struct ReflectJob {
   [[nodiscard]] MYRIAD_INLINE int step_after(int done, int count) const { return adjoint ? done : count - 1 - done; }
 };
 
-/// Least squares for matrices that are not wide, where `gpu::has_fit_kernel`.
+/// Least squares for matrices that are not wide, in one launch on a GPU.
 template <class S>
 struct FitJob {
   Index batch;
@@ -48,6 +50,8 @@ struct FitJob {
   Batch<const S> a, b;
   Batch<S> x;
   int* info;
+  /// From `gpu::row_for_fit`.
+  std::size_t tuning_row;
 };
 
 /// Finds the first zero on the diagonal of R.

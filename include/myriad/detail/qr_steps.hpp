@@ -140,9 +140,10 @@ class QrSteps {
     const auto rows = static_cast<int>(shape.rows);
     const auto cols = static_cast<int>(shape.cols);
     if (shape.batch == 0) return;
-    if (context_.is_gpu() && backend_ != Backend::vendor && x && rows >= cols &&
-        gpu::has_fit_kernel<S>(rows, cols, nrhs)) {
-      return gpu::run<any_size>(context_, FitJob<S>{shape.batch, rows, cols, nrhs, a, b, x, info});
+    if (context_.is_gpu() && backend_ != Backend::vendor && x && rows >= cols) {
+      if (const auto row = gpu::row_for_fit<S>(rows, cols, nrhs)) {
+        return gpu::run<any_size>(context_, FitJob<S>{shape.batch, rows, cols, nrhs, a, b, x, info, *row});
+      }
     }
     const QrRoom<S> room = room_to_solve(shape.batch, rows, cols, nrhs, a.stride == 0);
     room.for_each(context_, [&](Index first, Index count, Batch<S> factors, Batch<S> tau, S* extra) {

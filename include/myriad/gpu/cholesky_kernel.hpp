@@ -12,12 +12,14 @@
 #include "assignment.hpp"
 #include "launch.hpp"
 #include "substitution_kernels.hpp"
+#include "tuning.hpp"
 
 namespace myriad::detail::gpu {
 
 /// Larger matrices gain too little from being factored in the same kernel to be worth the time that it takes to
 /// compile.
-inline constexpr int largest_fused_inverse = 32;
+template <class S>
+inline constexpr int largest_fused_inverse = Tuning<S>::potrf[row_holding(Tuning<S>::potrf, 32)].capacity;
 
 /// A factor or an inverse, from memory to registers and back.
 template <class Job, class Shape, int N, int MinBlocks>
@@ -53,7 +55,7 @@ struct TriangleKernel : Packing<Shape::team_size> {
     } else {
       InverseTile<S, Shape, Members> tile(team, exchange, n);
       tile.load(job.a[work.index]);
-      if constexpr (Shape::capacity <= largest_fused_inverse) {
+      if constexpr (Shape::capacity <= largest_fused_inverse<S>) {
         if (!job.factored) tile.factor([](int) {});
       }
       if (job.factored) tile.share_roots();

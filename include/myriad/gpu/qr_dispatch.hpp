@@ -42,20 +42,25 @@ void launch_tiles(const Context& context, const FitJob<S>& job) {
   launch(context, Kernel{{}, job}, Kernel::blocks(job.batch));
 }
 
-/// Enqueues the kernel of the first row of `Table` that holds the job's rows and this many columns, if there is one.
 template <const auto& Table, std::size_t Row = 0, class Job>
-[[nodiscard]] bool try_tiles([[maybe_unused]] const Context& context, [[maybe_unused]] const Job& job,
-                             [[maybe_unused]] int cols) {
-  if constexpr (Row == std::size(Table)) {
-    return false;
-  } else if constexpr (is_job<FitJob, Job> && !serves_fits(Table[Row])) {
-    return try_tiles<Table, Row + 1>(context, job, cols);
-  } else {
+void launch_row([[maybe_unused]] const Context& context, [[maybe_unused]] const Job& job,
+                [[maybe_unused]] std::size_t wanted) {
+  if constexpr (Row < std::size(Table)) {
+    if (wanted > Row) return launch_row<Table, Row + 1>(context, job, wanted);
     constexpr LaunchShape row = Table[Row];
-    if (job.rows > row.capacity || cols > row.panel_width) return try_tiles<Table, Row + 1>(context, job, cols);
-    launch_tiles<HouseholderShape<row.capacity, row.panel_width, row.lanes, row.groups>, row.min_blocks>(context, job);
-    return true;
+    if constexpr (!is_job<FitJob, Job> || serves_fits(row)) {
+      launch_tiles<HouseholderShape<row.capacity, row.panel_width, row.lanes, row.groups>, row.min_blocks>(context,
+                                                                                                           job);
+    }
   }
+}
+
+/// Enqueues the kernel of the first row of `Table` that holds the job's rows and this many columns, if there is one.
+template <const auto& Table, class Job>
+[[nodiscard]] bool try_tiles(const Context& context, const Job& job, int cols) {
+  const std::size_t row = row_holding(Table, job.rows, cols);
+  launch_row<Table>(context, job, row);
+  return row < std::size(Table);
 }
 
 template <class S>
@@ -65,7 +70,7 @@ void enqueue(const Context& context, const RankJob<S>& job) {
 
 template <class S>
 void enqueue(const Context& context, const FitJob<S>& job) {
-  static_cast<void>(try_tiles<Tuning<S>::householder>(context, job, job.cols + job.nrhs));
+  launch_row<Tuning<S>::householder>(context, job, job.tuning_row);
 }
 
 /// Columns that are too long for registers take products once there are more than this many, of them and of steps.

@@ -1,6 +1,7 @@
 // geqrf for a panel in registers, and the product of Q with columns in registers.
 #pragma once
 
+#include "../algorithm/block_group.hpp"
 #include "../algorithm/householder_tile.hpp"
 #include "../core/qr_jobs.hpp"
 #include "assignment.hpp"
@@ -11,7 +12,7 @@ namespace myriad::detail::gpu {
 template <class S, class Shape, int MinBlocks>
 struct GeqrfKernel : Packing<Shape::team_size> {
   static constexpr int min_blocks = MinBlocks;
-  struct Shared {
+  struct Shared : SumsFor<S, Shape> {
     HouseholderExchange<S, Shape> of_team[GeqrfKernel::teams_per_block];
   };
 
@@ -19,19 +20,18 @@ struct GeqrfKernel : Packing<Shape::team_size> {
 
   template <class Threads>
   MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& shared) const {
-    using Members = Team<Threads, Shape::lanes, Shape::groups>;
-    const Members team(threads);
+    const auto team = team_for<S, Shape>(threads, shared);
     const Assignment<Shape::team_size> work(threads.index(), block, job.batch);
     if (work.warp_is_idle) return;
     auto& exchange = shared.of_team[work.slot];
-    HouseholderTile<S, Shape, Members> tile(team);
+    HouseholderTile<S, Shape, decltype(team)> tile(team);
     tile.load(job.from[work.index], job.rows, job.cols);
     tile.factor(exchange, job.steps());
     if (!work.live) return;
     tile.for_each(job.a[work.index], job.rows, job.cols, [](S held, S& stored) { stored = held; });
     S* const tau = job.tau.origin(work.index);
     MYRIAD_UNROLL_BY(1)
-    for (int k = team.rank(); k < job.steps(); k += Members::size) tau[k] = exchange.tau[k];
+    for (int k = team.rank(); k < job.steps(); k += Shape::team_size) tau[k] = exchange.tau[k];
     if (team.rank() == 0 && job.info != nullptr) job.info[work.index] = exchange.info;
   }
 };
@@ -72,56 +72,18 @@ struct SmallGeqrfKernel : StagingKernel<S> {
   }
 };
 
-/// A whole block as one group, for the algorithms that work in memory.
-template <class Threads, class S>
-class BlockGroup {
- public:
-  static constexpr int warps = 8;
-  static constexpr int lanes = warps * warp_size;
-  static constexpr int groups = 1;
-
-  /// `sums` is room in shared memory for two from each warp.
-  MYRIAD_INLINE BlockGroup(Threads threads, S* sums) : team_(threads), sums_(sums) {}
-
-  [[nodiscard]] MYRIAD_INLINE int lane() const { return team_.rank(); }
-  [[nodiscard]] MYRIAD_INLINE static int group() { return 0; }
-  MYRIAD_INLINE void sync_warp() const { team_.sync(); }
-  /// For a condition that the whole block shares.
-  [[nodiscard]] MYRIAD_INLINE static bool any_in_warp(bool condition) { return condition; }
-
-  template <class Value>
-  [[nodiscard]] MYRIAD_INLINE Value sum_in_group(Value value) const {
-    // The halves take turns, so that one barrier is enough.
-    half_ ^= warps;
-    value = team_.sum_in_group(value);
-    if (team_.lane() == 0) *reinterpret_cast<Value*>(sums_ + half_ + team_.group()) = value;
-    team_.sync();
-    Value sum{};
-    MYRIAD_UNROLL
-    for (int warp = 0; warp < warps; ++warp) sum = add(sum, *reinterpret_cast<Value*>(sums_ + half_ + warp));
-    return sum;
-  }
-
- private:
-  Team<Threads, warp_size, warps> team_;
-  S* sums_;
-  mutable int half_ = 0;
-};
-
 /// A block takes columns that are too long for its registers, where they lie.
 template <class Job, class S>
 struct LongColumnsKernel {
-  static constexpr int block_size = BlockGroup<OneThread, S>::lanes;
+  static constexpr int block_size = 8 * warp_size;
   static constexpr int min_blocks = sizeof(S) > 8 ? 2 : 3;
-  struct Shared {
-    S sums[2 * BlockGroup<OneThread, S>::warps];
-  };
+  using Shared = BlockSums<S, block_size, reflected_together>;
 
   Job job;
 
   template <class Threads>
   MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& shared) const {
-    run_in_group(BlockGroup<Threads, S>(threads, shared.sums), job, block);
+    run_in_group(BlockGroup<Threads, S, block_size, reflected_together>(threads, shared), job, block);
   }
 };
 
@@ -129,7 +91,7 @@ struct LongColumnsKernel {
 template <class S, class Shape, int MinBlocks>
 struct ReflectKernel : Packing<Shape::lanes, 4> {
   static constexpr int min_blocks = MinBlocks;
-  struct Shared {};
+  using Shared = SumsFor<S, Shape>;
 
   ReflectJob<S> job;
 
@@ -137,15 +99,14 @@ struct ReflectKernel : Packing<Shape::lanes, 4> {
   [[nodiscard]] MYRIAD_INLINE Index items() const { return job.batch * tiles(); }
 
   template <class Threads>
-  MYRIAD_INLINE void operator()(Threads threads, Index block, Shared&) const {
-    using Group = Team<Threads, Shape::lanes, 1>;
-    const Group team(threads);
+  MYRIAD_INLINE void operator()(Threads threads, Index block, Shared& shared) const {
+    const auto team = team_for<S, Shape>(threads, shared);
     const Assignment<Shape::lanes, 4> work(threads.index(), block, items());
     if (work.warp_is_idle) return;
     const Index matrix = matrix_of(work.index, tiles());
     const auto first = static_cast<int>(work.index - matrix * tiles()) * Shape::cols;
     const int cols = smaller(Shape::cols, job.cols - first);
-    HouseholderTile<S, Shape, Group> tile(team);
+    HouseholderTile<S, Shape, decltype(team)> tile(team);
     tile.load(job.from[matrix].from(0, first), job.from_rows, cols);
     back_and_forth<Shape::cols, Shape::rows>([&](int j, int i) {
       if (job.of_identity) tile.at[i][j] = from_real<S>(tile.row(i) - j == first ? 1 : 0);

@@ -12,9 +12,9 @@
 #include "../core/operand.hpp"
 #include "elementwise_kernel.hpp"
 #include "launch.hpp"
+#include "look_ahead.hpp"
 #include "panel_kernels.hpp"
 #include "permutation_kernels.hpp"
-#include "side_stream.hpp"
 #include "sweeps.hpp"
 #include "tuning.hpp"
 
@@ -72,7 +72,10 @@ class RecursiveLu : Sweeps<S> {
   /// Some steps, within their own columns. A column is copied when its first swaps reach it.
   void factor_columns(Batch<const S> from, const RectangularJob<S>& job, Range steps, bool lower_is_wanted) const {
     if (steps.size() <= widest_panel && try_panel(from, job, steps)) return;
-    if (gains_by_looking_ahead(job, steps)) return factor_looking_ahead(from, job, steps, lower_is_wanted);
+    if (steps.size() >= 4 * widest_panel &&
+        has_room_to_look_ahead<S>(context_, batch_, job.rows - steps.first, steps.size())) {
+      return factor_looking_ahead(from, job, steps, lower_is_wanted);
+    }
     const Batch<const S> in_place = job.a.as_const();
     factor_columns(from, job, steps.front(), true);
     apply_steps(from, job, steps.front(), steps.back());
@@ -80,31 +83,19 @@ class RecursiveLu : Sweeps<S> {
     if (lower_is_wanted) apply_swaps(in_place, job, steps.back(), steps.front());
   }
 
-  /// Whether the panels leave room on the card, and an update of the other columns takes about as long as one of them.
-  [[nodiscard]] bool gains_by_looking_ahead(const RectangularJob<S>& job, Range steps) const {
-    const Index multiprocessors = context_.state().multiprocessors;
-    const Index bytes = batch_ * (job.rows - steps.first) * steps.size() * Index{sizeof(S)};
-    return steps.size() >= 4 * widest_panel && 4 * batch_ <= multiprocessors && bytes <= multiprocessors << 20U;
-  }
-
-  /// `factor_columns`, right-looking. The next panel is updated first, and factored while the others are.
   void factor_looking_ahead(Batch<const S> from, const RectangularJob<S>& job, Range steps,
                             bool lower_is_wanted) const {
-    SideStream side(context_);
-    RecursiveLu aside = *this;
-    aside.stream_ = side.get();
-    const auto panel_from = [&](int first) { return Range{first, smaller(first + widest_panel, steps.last)}; };
-    for (Range panel = panel_from(steps.first); panel.size() > 0; panel = panel_from(panel.last)) {
-      const Range next = panel_from(panel.last);
-      factor_columns(from, job, panel, true);
-      side.join();
-      apply_steps(from, job, panel, next);
-      side.fork();
-      aside.apply_steps(from, job, panel, {next.last, steps.last});
-      from = job.a.as_const();
-      if (lower_is_wanted) aside.apply_swaps(from, job, panel, {steps.first, panel.first});
-    }
-    side.join();
+    look_ahead(
+        context_, steps, [](int first) { return first + widest_panel; },
+        [&](Range panel) { factor_columns(from, job, panel, true); },
+        [&](Range panel, Range next) { apply_steps(from, job, panel, next); },
+        [&](cudaStream_t stream, Range panel, Range rest) {
+          RecursiveLu aside = *this;
+          aside.use_stream(stream);
+          aside.apply_steps(from, job, panel, rest);
+          from = job.a.as_const();
+          if (lower_is_wanted) aside.apply_swaps(from, job, panel, {steps.first, panel.first});
+        });
   }
 
   /// Enqueues the kernel for a panel's height, unless the panel is too wide for it.

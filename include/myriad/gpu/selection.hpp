@@ -17,16 +17,20 @@
 
 namespace myriad::detail::gpu {
 
+/// A kernel that streams the factors gives a matrix one warp at most.
+inline bool is_too_few_to_stream(const Context& context, Index batch) {
+  return batch < Index{4} * context.state().multiprocessors;
+}
+
 /// Whether steps that spread over the card beat a kernel that gives each matrix one block or one warp.
 template <class Job>
 bool is_few_and_large(const Context& context, const Job& job) {
-  const Index multiprocessors = context.state().multiprocessors;
   if (job.n <= largest_small) return false;
   if constexpr (is_job<GetrsJob, Job>) {
-    return job.batch < 4 * multiprocessors;
+    return is_too_few_to_stream(context, job.batch);
   } else {
     // The pivots come no faster in steps, so only the updates of the larger matrices gain.
-    return job.batch < multiprocessors * (job.n - 192) / 512;
+    return job.batch < Index{context.state().multiprocessors} * (job.n - 192) / 512;
   }
 }
 

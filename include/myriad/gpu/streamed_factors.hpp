@@ -29,7 +29,7 @@ class StreamedFactors {
   static constexpr int rows = Shape::rows;
   /// Read ahead, the diagonal would cost a sector for each element, twice.
   static constexpr bool offers_diagonal = false;
-  static constexpr bool has_unit_triangle = !Mirrored;
+  static constexpr bool is_lu = !Mirrored;
 
   MYRIAD_INLINE StreamedFactors(const Team& team, Window& window, int n, Matrix<const S> factors)
       : team_(team), window_(window), n_(n), factors_(factors) {

@@ -20,6 +20,8 @@ class Sweeps {
   Sweeps(const Context& context, Index batch, BorrowedProduct<S> borrowed = nullptr)
       : context_(context), batch_(batch), borrowed_(borrowed) {}
 
+  void use_stream(cudaStream_t stream) { stream_ = stream; }
+
   void solve_triangle(const Sweep<S>& sweep) const { sweep.cols <= few_columns ? solve<true>(sweep) : solve(sweep); }
 
   /// For a sweep that solves.

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <iterator>
+#include <optional>
 
 #include "../core/config.hpp"
 #include "../core/element.hpp"
@@ -24,10 +25,11 @@ struct LaunchShape {
 template <const auto& Table>
 inline constexpr int largest_in = Table[std::size(Table) - 1].capacity;
 
+/// `Rows` if there is none.
 template <std::size_t Rows>
-constexpr std::size_t row_holding(const LaunchShape (&table)[Rows], int n) {
+constexpr std::size_t row_holding(const LaunchShape (&table)[Rows], int n, int panel_width = 0) {
   std::size_t row = 0;
-  while (row < Rows && table[row].capacity < n) ++row;
+  while (row < Rows && (table[row].capacity < n || table[row].panel_width < panel_width)) ++row;
   return row;
 }
 
@@ -54,7 +56,8 @@ inline constexpr int most_sides_for_tiles = 64, most_sides_for_panels = 16;
 /// `streaming` for one right-hand side, else `cholesky_panels`, which factors too up to `largest_fused_solve`.
 ///
 /// A `householder` row factors up to `capacity` x `panel_width` elements, and they are in order of that area. In a
-/// `reflect` row each group multiplies `panel_width` columns by Q, unless they are many and have `rows_for_blocks`.
+/// `reflect` row each group multiplies `panel_width` columns by Q, unless they are many and have `rows_for_blocks`. In
+/// both, a group of more lanes than a warp has is a whole block.
 template <class S>
 struct Tuning;
 
@@ -117,12 +120,14 @@ struct Tuning<float> {
       {64, 8, 2, 8, 16}, {128, 16, 1, 8, 8}, {256, 32, 1, 12, 4}, {40, 4, 4, 6, 40},
       {256, 32, 1, 8, 8}, {48, 8, 4, 7, 48}, {96, 8, 4, 6, 32}, {64, 8, 8, 8, 64},
       {128, 16, 4, 8, 32}, {256, 32, 4, 6, 16}, {512, 32, 2, 8, 8}, {1024, 32, 2, 4, 4},
-      {256, 32, 4, 4, 32}, {512, 32, 8, 2, 32}, {1024, 32, 8, 1, 32},
+      {256, 32, 4, 4, 32}, {2048, 128, 1, 4, 4}, {512, 32, 8, 2, 32}, {2048, 128, 1, 2, 8},
+      {1024, 32, 8, 1, 32}, {4096, 256, 1, 1, 8},
   };
   static constexpr LaunchShape reflect[] = {
       {8, 4, 1, 8, 4}, {16, 4, 1, 8, 4}, {32, 4, 1, 6, 4}, {64, 8, 1, 4, 8},
       {96, 8, 1, 3, 8}, {128, 8, 1, 2, 8}, {192, 16, 1, 3, 8}, {256, 16, 1, 2, 8},
-      {384, 32, 1, 3, 8}, {512, 32, 1, 2, 8}, {1024, 32, 1, 2, 4},
+      {384, 32, 1, 3, 8}, {512, 32, 1, 2, 8}, {1024, 32, 1, 2, 4}, {2048, 128, 1, 3, 4},
+      {4096, 128, 1, 2, 4},
   };
 };
 
@@ -184,12 +189,14 @@ struct Tuning<double> {
       {64, 8, 4, 8, 16}, {128, 32, 1, 8, 8}, {256, 32, 1, 8, 4}, {40, 8, 4, 6, 40},
       {256, 32, 2, 8, 8}, {48, 8, 8, 7, 48}, {96, 8, 8, 6, 32}, {64, 8, 8, 4, 64},
       {128, 16, 4, 4, 32}, {256, 32, 4, 4, 16}, {512, 32, 4, 4, 8}, {1024, 32, 4, 2, 4},
-      {256, 32, 4, 2, 32}, {512, 32, 8, 1, 32}, {1024, 32, 8, 1, 16},
+      {256, 32, 4, 2, 32}, {2048, 128, 1, 2, 4}, {512, 32, 8, 1, 32}, {1024, 32, 8, 1, 16},
+      {2048, 256, 1, 1, 8}, {4096, 256, 1, 1, 4},
   };
   static constexpr LaunchShape reflect[] = {
       {8, 4, 1, 8, 4}, {16, 4, 1, 5, 4}, {32, 4, 1, 3, 4}, {64, 4, 1, 2, 4},
       {96, 16, 1, 3, 8}, {128, 8, 1, 2, 4}, {192, 32, 1, 3, 8}, {256, 16, 1, 2, 4},
-      {384, 32, 1, 2, 4}, {512, 32, 1, 2, 4}, {1024, 32, 1, 2, 1},
+      {384, 32, 1, 2, 4}, {512, 32, 1, 2, 4}, {1024, 32, 1, 2, 1}, {2048, 128, 1, 2, 4},
+      {4096, 256, 1, 1, 4},
   };
 };
 
@@ -253,12 +260,14 @@ struct Tuning<Complex<float>> {
       {64, 8, 4, 8, 16}, {128, 32, 1, 8, 8}, {256, 32, 1, 8, 4}, {40, 4, 8, 6, 40},
       {256, 32, 2, 8, 8}, {48, 8, 8, 7, 48}, {96, 8, 8, 6, 32}, {64, 8, 8, 4, 64},
       {128, 16, 4, 4, 32}, {256, 32, 4, 4, 16}, {512, 32, 4, 4, 8}, {1024, 32, 4, 3, 4},
-      {256, 16, 8, 2, 32}, {512, 32, 8, 1, 32}, {1024, 32, 8, 1, 16},
+      {256, 16, 8, 2, 32}, {2048, 128, 1, 2, 4}, {512, 32, 8, 1, 32}, {1024, 32, 8, 1, 16},
+      {2048, 256, 1, 1, 8}, {4096, 256, 1, 1, 4},
   };
   static constexpr LaunchShape reflect[] = {
       {8, 4, 1, 8, 4}, {16, 4, 1, 5, 4}, {32, 8, 1, 5, 4}, {64, 4, 1, 3, 2},
       {96, 16, 1, 3, 8}, {128, 8, 1, 3, 2}, {192, 32, 1, 3, 8}, {256, 16, 1, 3, 2},
-      {384, 16, 1, 2, 2}, {512, 32, 1, 2, 4}, {1024, 32, 1, 2, 1},
+      {384, 16, 1, 2, 2}, {512, 32, 1, 2, 4}, {1024, 32, 1, 2, 1}, {2048, 128, 1, 2, 4},
+      {4096, 256, 1, 1, 4},
   };
 };
 
@@ -321,12 +330,13 @@ struct Tuning<Complex<double>> {
       {64, 16, 4, 8, 16}, {128, 32, 2, 8, 8}, {256, 32, 2, 8, 4}, {40, 8, 8, 4, 40},
       {256, 32, 2, 4, 8}, {512, 32, 2, 4, 4}, {48, 8, 8, 4, 48}, {96, 16, 8, 3, 32},
       {64, 8, 16, 2, 64}, {128, 16, 8, 2, 32}, {256, 32, 4, 2, 16}, {512, 32, 4, 2, 8},
-      {256, 32, 8, 1, 32}, {512, 32, 8, 1, 16},
+      {1024, 128, 1, 2, 4}, {256, 32, 8, 1, 32}, {512, 32, 8, 1, 16}, {1024, 256, 1, 1, 8},
+      {2048, 256, 1, 1, 4},
   };
   static constexpr LaunchShape reflect[] = {
       {8, 4, 1, 5, 4}, {16, 4, 1, 3, 4}, {32, 4, 1, 2, 4}, {64, 8, 1, 2, 4},
       {96, 8, 1, 2, 2}, {128, 16, 1, 2, 4}, {192, 16, 1, 2, 2}, {256, 32, 1, 2, 4},
-      {512, 32, 1, 2, 1},
+      {512, 32, 1, 2, 1}, {1024, 128, 1, 2, 4}, {2048, 256, 1, 1, 4},
   };
 };
 // clang-format on
@@ -334,23 +344,25 @@ struct Tuning<Complex<double>> {
 template <class S>
 inline constexpr int largest_cholesky_tile = std::end(Tuning<S>::cholesky)[-1].capacity;
 
+template <class S>
+inline constexpr int largest_potrf_tile = std::end(Tuning<S>::potrf)[-1].capacity;
+
 /// Whether a `householder` row serves least squares too.
 constexpr bool serves_fits(LaunchShape row) {
-  return row.lanes > 1 && row.panel_width <= 16 && row.capacity * row.panel_width <= 4096;
+  return row.lanes > 1 && row.lanes <= 32 && row.panel_width <= 16 && row.capacity * row.panel_width <= 4096;
 }
 
-/// Whether a row holds the right-hand sides too, without much more padding than the matrix alone would get.
+/// The row that holds the right-hand sides too, without much more padding than the matrix alone would get.
 template <class S>
-bool has_fit_kernel(Index rows, Index cols, Index nrhs) {
+std::optional<std::size_t> row_for_fit(int rows, int cols, int nrhs) {
+  constexpr const auto& table = Tuning<S>::householder;
   constexpr int tiny_area = 12 * 12;
-  int least_area = 0;
-  for (const LaunchShape row : Tuning<S>::householder) {
-    if (rows > row.capacity || cols > row.panel_width) continue;
-    const int area = row.capacity * row.panel_width;
-    if (least_area == 0) least_area = area;
-    if (serves_fits(row) && cols + nrhs <= row.panel_width) return area <= larger(2 * least_area, tiny_area);
+  const auto area = [&](std::size_t row) { return table[row].capacity * table[row].panel_width; };
+  const std::size_t least = row_holding(table, rows, cols);
+  for (std::size_t row = least; row < std::size(table) && area(row) <= larger(2 * area(least), tiny_area); ++row) {
+    if (serves_fits(table[row]) && rows <= table[row].capacity && nrhs <= table[row].panel_width - cols) return row;
   }
-  return false;
+  return std::nullopt;
 }
 
 }  // namespace myriad::detail::gpu
