@@ -203,7 +203,8 @@ def householder_candidates(slot: Slot) -> list[Shape]:
 def reflect_candidates(slot: Slot, count: int) -> list[Shape]:
     """The largest tiles. Short columns often come alone, so their tiles stay narrow."""
     ranked = []
-    for lanes, cols in itertools.product([4, 8, 16, 32, *block_groups(slot)], [4] if slot.capacity <= 32 else [1, 2, 4, 8]):
+    widths = [4] if slot.capacity <= 32 else [1, 2, 4, 8]
+    for lanes, cols in itertools.product([4, 8, 16, 32, *block_groups(slot)], widths):
         rows = math.ceil(slot.capacity / lanes)
         registers = (rows * cols + 2 * rows + cols) * slot.scalar.words + 32
         if registers <= 256 and 2 <= rows <= 32 and rows * lanes == slot.capacity:
