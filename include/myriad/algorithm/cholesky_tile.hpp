@@ -105,8 +105,12 @@ class CholeskyTile {
     const S right = conjugate_if(true, across(u, j));
     for_each_slot(j, [&](int i) {
       const int slot = j % 2 == 0 ? i : rows - 1 + top(j) - i;  // as in `back_and_forth`
-      S& held = at_[slot][j];
-      if (is_open) held = Adds ? multiply_add(left[slot], right, held) : subtract_product(held, left[slot], right);
+      if (!is_open) return;
+      if constexpr (Adds) {
+        at_[slot][j] = multiply_add(left[slot], right, at_[slot][j]);
+      } else {
+        at_[slot][j] = subtract_product(at_[slot][j], left[slot], right);
+      }
     });
   }
 
