@@ -179,8 +179,8 @@ def cholesky_panel_candidates(slot: Slot) -> list[Shape]:
 
 
 def block_groups(slot: Slot) -> list[int]:
-    """The lanes of the blocks that may act as one group."""
-    return [128, 256, 512] if slot.capacity >= 1024 else []
+    """The lanes of the blocks that may act as one group. Shorter rows may serve least squares, which needs a warp."""
+    return [128, 256, 512] if slot.capacity > 1024 else []
 
 
 def householder_candidates(slot: Slot) -> list[Shape]:
