@@ -11,7 +11,7 @@ using Tuning = myriad::detail::gpu::Tuning<myriad::detail::Scalar<T>>;
 
 /// For any kernel's registers.
 template <class T>
-constexpr int too_tall = std::end(Tuning<T>::reflect)[-1].capacity + 3;
+constexpr int too_tall = myriad::detail::gpu::largest_in<Tuning<T>::reflect> + 3;
 
 Dense block_of(const Dense& a, int rows, int cols) {
   return Dense::of(rows, cols, [&](int i, int j) { return a(i, j); });
